@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(halostep VERSION 0.1.0 LANGUAGES C CXX) # FindHDF5 needs C
+
+option(HALOSTEP_TESTS "Build the tests" OFF)
+option(HALOSTEP_BENCHMARKS "Build the benchmarks" OFF)
+option(HALOSTEP_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/Cuda.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+add_subdirectory(core)
+add_subdirectory(comm)
+add_subdirectory(io)
+add_subdirectory(solvers)
+add_subdirectory(apps)
+
+if(HALOSTEP_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,44 @@
+# The compiler settings of every target, and the rule that makes a folder a layer.
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+# Contraction is off so that a value rounds alike in every loop that computes it, and so on every
+# rank count. Fused multiply-adds are written out where they are wanted.
+set(host_flags -Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno)
+set(device_flags --extended-lambda --expt-relaxed-constexpr --fmad=false -lineinfo)
+if(HALOSTEP_WERROR)
+  list(APPEND host_flags -Werror)
+  list(APPEND device_flags --Werror=all-warnings)
+endif()
+string(JOIN "," forwarded_flags ${host_flags} ${OpenMP_CXX_FLAGS})
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:${host_flags};-Wpedantic;-Wconversion;-Wno-sign-conversion>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:${device_flags};-Xcompiler=${forwarded_flags}>")
+
+# Adds sources to a target. Without CUDA, a *_cuda.* file is left out and any other *.cu is C++.
+function(halostep_sources target)
+  foreach(source IN LISTS ARGN)
+    if(NOT HALOSTEP_CUDA AND source MATCHES "_cuda\\.(cu|cpp)$")
+      continue()
+    elseif(NOT HALOSTEP_CUDA AND source MATCHES "\\.cu$")
+      set_source_files_properties(${source} PROPERTIES LANGUAGE CXX)
+    endif()
+    target_sources(${target} PRIVATE ${source})
+  endforeach()
+endfunction()
+
+# Makes the current folder the library halostep_NAME. Its include path holds only a link to that
+# folder, so <halostep/FOLDER/...> is found only by the targets that link to it.
+function(halostep_layer name)
+  add_library(halostep_${name} STATIC)
+  halostep_sources(halostep_${name} ${ARGN})
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  set(root ${PROJECT_BINARY_DIR}/include/${name})
+  cmake_path(SET link ${root}/halostep/${folder})
+  cmake_path(GET link PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${parent})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${link} SYMBOLIC)
+  target_include_directories(halostep_${name} PUBLIC ${root})
+  target_link_libraries(halostep_${name} PRIVATE fmt::fmt OpenMP::OpenMP_CXX)
+endfunction()

@@ -1,0 +1,20 @@
+halostep_layer(core
+  device.cpp
+  formula.cpp
+  detail/blas.cpp
+  detail/blas_cuda.cpp
+  detail/buffer.cpp
+  detail/copy.cu
+  detail/gpu_cuda.cpp
+  detail/host.cpp
+  detail/sample.cu
+  detail/text.cpp)
+target_compile_definitions(halostep_core PUBLIC HALOSTEP_WITH_CUDA=$<BOOL:${HALOSTEP_CUDA}>)
+set_source_files_properties(detail/host.cpp PROPERTIES
+  COMPILE_DEFINITIONS HALOSTEP_VERSION="${PROJECT_VERSION}")
+target_link_libraries(halostep_core PRIVATE hwy::hwy)
+if(HALOSTEP_CUDA)
+  target_link_libraries(halostep_core PRIVATE CUDA::cudart_static CUDA::cublas)
+else()
+  target_sources(halostep_core PRIVATE detail/gpu_absent.cpp)
+endif()

@@ -1,0 +1,56 @@
+#pragma once
+// Ways to cut a box into smaller ones.
+
+#include <vector>
+
+#include <halostep/core/box.hpp>
+
+namespace halostep {
+
+HALOSTEP_HOST_DEVICE constexpr int divide_up(int count, int size) {
+  return (count + size - 1) / size;
+}
+
+/// Part `index` of `parts` nearly equal slices of a box across `axis`.
+constexpr Box slice(Box box, int axis, int index, int parts) {
+  const int start = box.lower[axis];
+  const std::int64_t length = box.upper[axis] - start;
+  box.lower[axis] = start + static_cast<int>(length * index / parts);
+  box.upper[axis] = start + static_cast<int>(length * (index + 1) / parts);
+  return box;
+}
+
+/// Disjoint boxes that cover the nodes of `outer` that are not in `inner`. Those across z are cut
+/// first, so that as many nodes as possible lie in whole rows and planes.
+inline std::vector<Box> difference(Box outer, const Box& inner) {
+  if (outer.empty()) return {};
+  const Box hole = outer & inner;
+  if (hole.empty()) return {outer};
+  std::vector<Box> pieces;
+  for (int axis = 2; axis >= 0; --axis) {
+    Box before = outer;
+    Box after = outer;
+    before.upper[axis] = outer.lower[axis] = hole.lower[axis];
+    after.lower[axis] = outer.upper[axis] = hole.upper[axis];
+    if (!before.empty()) pieces.push_back(before);
+    if (!after.empty()) pieces.push_back(after);
+  }
+  return pieces;
+}
+
+/// Runs of whole planes that cover a box, each small enough to pass through a staging buffer.
+/// Their depth is a multiple of `granularity`, except for the last.
+inline std::vector<Box> slabs(const Box& box, int granularity = 1) {
+  constexpr std::int64_t nodes_per_slab = 1 << 21;
+  if (box.empty()) return {};
+  const auto fitting = static_cast<int>(nodes_per_slab / (box.size() / box.shape().z));
+  const int depth = std::max(fitting / granularity, 1) * granularity;
+  std::vector<Box> pieces;
+  for (int z = box.lower.z; z < box.upper.z; z += depth) {
+    pieces.push_back(box &
+                     Box{{box.lower.x, box.lower.y, z}, {box.upper.x, box.upper.y, z + depth}});
+  }
+  return pieces;
+}
+
+}  // namespace halostep

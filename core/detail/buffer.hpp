@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+#include <halostep/core/device.hpp>
+
+namespace halostep {
+
+/// A cache line, and the widest SIMD vector.
+inline constexpr std::size_t memory_alignment = 64;
+
+/// Aligned memory on a device, filled with zeros.
+std::shared_ptr<std::byte> allocate(const Device& device, std::size_t bytes);
+
+/// Copies between any two of the host and the device, and returns when the copy is done.
+void transfer(const Device& device, const void* from, void* to, std::size_t bytes);
+
+/// Owns a run of plain values on a device, zero at first.
+template <class T>
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(const Device& device, std::size_t size)
+      : memory_(allocate(device, size * sizeof(T))), size_(size) {}
+  Buffer(const Device& device, std::span<const T> values) : Buffer(device, values.size()) {
+    transfer(device, values.data(), data(), values.size_bytes());
+  }
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  Buffer(Buffer&&) noexcept = default;
+  Buffer& operator=(Buffer&&) noexcept = default;
+  ~Buffer() = default;
+
+  [[nodiscard]] T* data() const { return reinterpret_cast<T*>(memory_.get()); }
+  [[nodiscard]] std::span<T> span() const { return {data(), size_}; }
+
+ private:
+  std::shared_ptr<std::byte> memory_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace halostep

@@ -1,0 +1,132 @@
+#pragma once
+// The postfix form of a formula, and the one function that evaluates it.
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <halostep/core/formula.hpp>
+#include <halostep/core/portability.hpp>
+
+namespace halostep {
+
+// clang-format off
+/// Sorted by the number of operands.
+enum class Operation : std::uint8_t {
+  constant, x, y, z, t, r,
+  negate, square, sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, exp, log, sqrt, abs, floor,
+  add, subtract, multiply, divide, power, atan2, min, max,
+  less, less_equal, greater, greater_equal, equal, not_equal, both, either,
+  select,
+};
+// clang-format on
+
+HALOSTEP_HOST_DEVICE constexpr int operand_count(Operation operation) {
+  if (operation < Operation::negate) return 0;
+  if (operation < Operation::add) return 1;
+  return operation < Operation::select ? 2 : 3;
+}
+
+struct Instruction {
+  Operation operation = Operation::constant;
+  bool varies_along_x = false;
+  double constant = 0;
+};
+
+struct FormulaProgram {
+  static constexpr int max_stack = 32;
+
+  std::vector<Instruction> instructions;
+
+  static const FormulaProgram& of(const Formula& formula) { return *formula.program_; }
+};
+
+/// Points that differ only in x. They are evaluated together, which decodes each instruction once
+/// and computes a term such as sin(y) once.
+template <int Lanes>
+struct PointRow {
+  std::array<double, Lanes> x;
+  double y;
+  double z;
+  double t;
+  int count = Lanes;
+};
+
+/// Applies one instruction to the operands from `slot` upwards, and leaves its result in `slot`.
+template <int Lanes>
+HALOSTEP_HOST_DEVICE void execute(const Instruction& instruction, const PointRow<Lanes>& at,
+                                  std::array<double, Lanes>* slot) {
+  const int lanes = instruction.varies_along_x ? at.count : 1;
+  const auto each = [&](auto value) {
+    for (int i = 0; i < lanes; ++i) slot[0][i] = value(i);
+    for (int i = lanes; i < at.count; ++i) slot[0][i] = slot[0][0];
+  };
+  const auto unary = [&](auto f) { each([&](int i) { return f(slot[0][i]); }); };
+  const auto binary = [&](auto f) { each([&](int i) { return f(slot[0][i], slot[1][i]); }); };
+  const auto test = [&](auto f) {
+    binary([&](double a, double b) { return f(a, b) ? 1.0 : 0.0; });
+  };
+
+  using enum Operation;
+  // clang-format off
+  switch (instruction.operation) {
+    case constant: return each([&](int) { return instruction.constant; });
+    case x: return each([&](int i) { return at.x[i]; });
+    case y: return each([&](int) { return at.y; });
+    case z: return each([&](int) { return at.z; });
+    case t: return each([&](int) { return at.t; });
+    case r: return each([&](int i) { return std::sqrt(at.x[i] * at.x[i] + at.y * at.y + at.z * at.z); });
+    case negate: return unary([](double a) { return -a; });
+    case square: return unary([](double a) { return a * a; });
+    case sin: return unary([](double a) { return std::sin(a); });
+    case cos: return unary([](double a) { return std::cos(a); });
+    case tan: return unary([](double a) { return std::tan(a); });
+    case asin: return unary([](double a) { return std::asin(a); });
+    case acos: return unary([](double a) { return std::acos(a); });
+    case atan: return unary([](double a) { return std::atan(a); });
+    case sinh: return unary([](double a) { return std::sinh(a); });
+    case cosh: return unary([](double a) { return std::cosh(a); });
+    case tanh: return unary([](double a) { return std::tanh(a); });
+    case exp: return unary([](double a) { return std::exp(a); });
+    case log: return unary([](double a) { return std::log(a); });
+    case sqrt: return unary([](double a) { return std::sqrt(a); });
+    case abs: return unary([](double a) { return std::fabs(a); });
+    case floor: return unary([](double a) { return std::floor(a); });
+    case add: return binary([](double a, double b) { return a + b; });
+    case subtract: return binary([](double a, double b) { return a - b; });
+    case multiply: return binary([](double a, double b) { return a * b; });
+    case divide: return binary([](double a, double b) { return a / b; });
+    case power: return binary([](double a, double b) { return std::pow(a, b); });
+    case atan2: return binary([](double a, double b) { return std::atan2(a, b); });
+    // A NaN passes through min and max, so that it is reported instead of hidden.
+    case min: return binary([](double a, double b) { return a < b || std::isnan(a) ? a : b; });
+    case max: return binary([](double a, double b) { return a > b || std::isnan(a) ? a : b; });
+    case less: return test([](double a, double b) { return a < b; });
+    case less_equal: return test([](double a, double b) { return a <= b; });
+    case greater: return test([](double a, double b) { return a > b; });
+    case greater_equal: return test([](double a, double b) { return a >= b; });
+    case equal: return test([](double a, double b) { return a == b; });
+    case not_equal: return test([](double a, double b) { return a != b; });
+    case both: return test([](double a, double b) { return a != 0 && b != 0; });
+    case either: return test([](double a, double b) { return a != 0 || b != 0; });
+    case select: return each([&](int i) { return slot[0][i] != 0 ? slot[1][i] : slot[2][i]; });
+  }
+  // clang-format on
+}
+
+template <int Lanes>
+HALOSTEP_HOST_DEVICE std::array<double, Lanes> evaluate(std::span<const Instruction> program,
+                                                        const PointRow<Lanes>& at) {
+  std::array<std::array<double, Lanes>, FormulaProgram::max_stack> stack;
+  stack[0] = {};
+  int height = 0;
+  for (const Instruction& instruction : program) {
+    height -= operand_count(instruction.operation);
+    execute<Lanes>(instruction, at, &stack[height++]);
+  }
+  return stack[0];
+}
+
+}  // namespace halostep

@@ -1,0 +1,79 @@
+#include <halostep/core/detail/host.hpp>
+
+#include <array>
+#include <filesystem>
+#include <fstream>
+#include <limits>
+
+#include <hwy/targets.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <halostep/core/detail/text.hpp>
+
+namespace halostep {
+
+std::string version() { return HALOSTEP_VERSION; }
+
+namespace host {
+namespace {
+
+/// What follows the colon on the first line of a /proc file that starts with `key`.
+std::string proc_value(const char* path, std::string_view key) {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with(key)) return std::string(trim(line.substr(line.find(':') + 1)));
+  }
+  return {};
+}
+
+/// The tightest limit of this process's control group (version 2) and its parents.
+std::int64_t control_group_limit() {
+  std::int64_t tightest = std::numeric_limits<std::int64_t>::max();
+  const std::string entry = proc_value("/proc/self/cgroup", "0:");
+  if (entry.empty()) return tightest;
+  std::filesystem::path folder = "/sys/fs/cgroup";
+  const auto tighten = [&] {
+    std::int64_t limit = 0;
+    if (std::ifstream(folder / "memory.max") >> limit) tightest = std::min(tightest, limit);
+  };
+  tighten();
+  for (const auto& part : std::filesystem::path(entry.substr(1)).relative_path()) {
+    folder /= part;
+    tighten();
+  }
+  return tightest;
+}
+
+}  // namespace
+
+std::string name() {
+  std::array<char, 256> buffer{};
+  return gethostname(buffer.data(), buffer.size() - 1) == 0 ? buffer.data() : "unknown";
+}
+
+std::string processor() {
+  const std::string model = proc_value("/proc/cpuinfo", "model name");
+  return model.empty() ? "CPU" : model;
+}
+
+std::string simd() { return hwy::TargetName(hwy::SupportedAndGeneratedTargets().front()); }
+
+std::vector<int> cores() {
+  cpu_set_t mask;
+  if (sched_getaffinity(0, sizeof mask, &mask) != 0) return {0};
+  std::vector<int> allowed;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &mask)) allowed.push_back(core);
+  }
+  return allowed;
+}
+
+std::int64_t available_bytes() {
+  const std::string kibibytes = proc_value("/proc/meminfo", "MemAvailable");
+  const std::int64_t limit = control_group_limit();
+  return kibibytes.empty() ? limit : std::min<std::int64_t>(limit, std::stoll(kibibytes) * 1024);
+}
+
+}  // namespace host
+}  // namespace halostep

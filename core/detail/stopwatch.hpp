@@ -1,0 +1,20 @@
+#pragma once
+
+#include <chrono>
+
+namespace halostep {
+
+/// Measures the wall time since it was made.
+class Stopwatch {
+ public:
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(Clock::now() - start_).count();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Clock::time_point start_ = Clock::now();
+};
+
+}  // namespace halostep

@@ -1,0 +1,37 @@
+#include <halostep/core/detail/text.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include <fmt/core.h>
+
+namespace halostep {
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t longest = 60;
+  return std::string(text.substr(0, longest)) + (text.size() > longest ? "..." : "");
+}
+
+std::string shape_text(Index3 shape) { return fmt::format("{}x{}x{}", shape.x, shape.y, shape.z); }
+
+std::string bytes_text(double bytes) {
+  constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  std::size_t unit = 0;
+  for (; bytes >= 1024 && unit + 1 < units.size(); ++unit) bytes /= 1024;
+  return fmt::format("{:.{}f} {}", bytes, bytes < 100 && unit > 0 ? 1 : 0, units[unit]);
+}
+
+}  // namespace halostep

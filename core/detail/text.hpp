@@ -1,0 +1,20 @@
+#pragma once
+// Small pieces of text handling that messages and readers share.
+
+#include <string>
+#include <string_view>
+
+#include <halostep/core/box.hpp>
+
+namespace halostep {
+
+std::string lower_case(std::string_view text);
+std::string_view trim(std::string_view text);
+/// The start of a user's text, short enough for a message.
+std::string excerpt(std::string_view text);
+/// "65x65x33"
+std::string shape_text(Index3 shape);
+/// "1.5 GiB"
+std::string bytes_text(double bytes);
+
+}  // namespace halostep

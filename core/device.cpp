@@ -1,0 +1,31 @@
+#include <halostep/core/device.hpp>
+
+#include <halostep/core/detail/gpu.hpp>
+#include <halostep/core/detail/host.hpp>
+#include <halostep/core/detail/reduce.hpp>
+
+namespace halostep {
+
+Device Device::cpu(int threads) {
+  Device device;
+  device.threads_ = std::max(threads, 1);
+  return device;
+}
+
+Device Device::cuda(int index) {
+  gpu::select(index);
+  Device device;
+  device.stream_ = gpu::make_stream();
+  device.scratch_ = gpu::allocate_pinned(ReductionScratch::bytes);
+  return device;
+}
+
+int Device::gpu_count() { return gpu::count(); }
+
+std::string Device::name() const { return is_gpu() ? gpu::name() : host::processor(); }
+
+void Device::synchronize() const {
+  if (is_gpu()) gpu::synchronize(stream());
+}
+
+}  // namespace halostep

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+namespace halostep {
+
+struct FormulaProgram;
+
+/// An expression in x, y, z, t and r, compiled so that it runs on any device.
+class Formula {
+ public:
+  /// Throws an input error that points at the first mistake.
+  explicit Formula(std::string_view text);
+
+  [[nodiscard]] double operator()(double x, double y, double z, double t) const;
+  [[nodiscard]] bool depends_on_position() const;
+  [[nodiscard]] bool depends_on_time() const;
+
+ private:
+  friend struct FormulaProgram;
+
+  std::shared_ptr<const FormulaProgram> program_;
+};
+
+}  // namespace halostep
