@@ -1,0 +1,81 @@
+#include <halostep/comm/detail/communicator.hpp>
+
+#include <array>
+#include <numeric>
+
+namespace halostep {
+namespace {
+
+MPI_Comm duplicate(MPI_Comm original) {
+  MPI_Comm copy = MPI_COMM_NULL;
+  check_mpi(MPI_Comm_dup(original, &copy));
+  return copy;
+}
+
+void release(MPI_Comm* handle) {
+  const std::unique_ptr<MPI_Comm> owner(handle);
+  int finalized = 0;
+  if (MPI_Finalized(&finalized) == MPI_SUCCESS && finalized == 0) MPI_Comm_free(handle);
+}
+
+}  // namespace
+
+void check_mpi(int status) {
+  if (status == MPI_SUCCESS) return;
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(status, text.data(), &length);
+  throw machine_error("MPI failed: " + std::string(text.data(), length));
+}
+
+Communicator::Communicator(MPI_Comm original) : Communicator(Adopt{}, duplicate(original)) {}
+
+Communicator::Communicator(Adopt, MPI_Comm owned) : handle_(new MPI_Comm(owned), release) {
+  check_mpi(MPI_Comm_set_errhandler(owned, MPI_ERRORS_RETURN));
+  check_mpi(MPI_Comm_rank(owned, &rank_));
+  check_mpi(MPI_Comm_size(owned, &size_));
+}
+
+Communicator Communicator::on_this_host() const {
+  MPI_Comm split = MPI_COMM_NULL;
+  check_mpi(MPI_Comm_split_type(handle(), MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &split));
+  return {Adopt{}, split};
+}
+
+void Communicator::barrier() const { check_mpi(MPI_Barrier(handle())); }
+
+void Communicator::sum_in_place(std::span<double> values) const {
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
+                          MPI_SUM, handle()));
+}
+
+std::string Communicator::broadcast(std::string text, int root) const {
+  int length = static_cast<int>(text.size());
+  check_mpi(MPI_Bcast(&length, 1, MPI_INT, root, handle()));
+  text.resize(length);
+  check_mpi(MPI_Bcast(text.data(), length, MPI_CHAR, root, handle()));
+  return text;
+}
+
+std::vector<std::string> Communicator::gather(const std::string& mine) const {
+  const std::vector<int> lengths = gather(static_cast<int>(mine.size()));
+  std::vector<int> starts(size_);
+  std::exclusive_scan(lengths.begin(), lengths.end(), starts.begin(), 0);
+  std::string joined(starts.back() + lengths.back(), '\0');
+  check_mpi(MPI_Allgatherv(mine.data(), lengths[rank_], MPI_CHAR, joined.data(), lengths.data(),
+                           starts.data(), MPI_CHAR, handle()));
+  std::vector<std::string> all(size_);
+  for (int rank = 0; rank < size_; ++rank) all[rank] = joined.substr(starts[rank], lengths[rank]);
+  return all;
+}
+
+void Communicator::share(const std::optional<Error>& failure) const {
+  int first = failure ? rank_ : size_;
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, handle()));
+  if (first == size_) return;
+  const Error mine = failure.value_or(machine_error(""));
+  const Error::Cause cause = gather(mine.cause())[first];
+  throw CollectiveError(cause, broadcast(mine.what(), first));
+}
+
+}  // namespace halostep

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <new>
+#include <optional>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include <mpi.h>
+
+#include <halostep/core/error.hpp>
+
+namespace halostep {
+
+/// Throws if an MPI call failed.
+void check_mpi(int status);
+
+/// A private duplicate of an MPI communicator, so that its messages meet no others.
+/// Copies share the duplicate. All calls but the accessors are collective.
+class Communicator {
+ public:
+  explicit Communicator(MPI_Comm original);
+
+  [[nodiscard]] MPI_Comm handle() const { return *handle_; }
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] bool is_root() const { return rank_ == 0; }
+
+  /// The ranks that share memory with this one.
+  [[nodiscard]] Communicator on_this_host() const;
+
+  void barrier() const;
+  void sum_in_place(std::span<double> values) const;
+  [[nodiscard]] std::string broadcast(std::string text, int root) const;
+
+  /// Every rank's value, in rank order, on every rank.
+  template <class T>
+  [[nodiscard]] std::vector<T> gather(const T& mine) const {
+    static_assert(std::is_trivially_copyable_v<T>);
+    std::vector<T> all(size_);
+    check_mpi(MPI_Allgather(&mine, sizeof(T), MPI_BYTE, all.data(), sizeof(T), MPI_BYTE, handle()));
+    return all;
+  }
+  [[nodiscard]] std::vector<std::string> gather(const std::string& mine) const;
+
+  template <class T>
+  [[nodiscard]] T max(T mine) const {
+    return std::ranges::max(gather(mine));
+  }
+  template <class T>
+  [[nodiscard]] T min(T mine) const {
+    return std::ranges::min(gather(mine));
+  }
+
+  /// Runs this rank's own work, which must not communicate. If it fails on any rank, all ranks
+  /// throw the first such rank's error as a CollectiveError.
+  template <class Work>
+  auto agree(const Work& work) const {  // NOLINT(modernize-use-nodiscard): it may be void
+    if constexpr (std::is_void_v<std::invoke_result_t<Work>>) {
+      std::optional<Error> failure;
+      try {
+        work();
+      } catch (const Error& error) {
+        failure = error;
+      } catch (const std::bad_alloc&) {
+        failure = machine_error("out of memory");
+      }
+      share(failure);
+    } else {
+      std::optional<std::invoke_result_t<Work>> result;
+      agree([&] { result.emplace(work()); });
+      return std::move(result).value();  // NOLINT(bugprone-unchecked-optional-access)
+    }
+  }
+
+  /// Like agree, for work that only the first rank does.
+  template <class Work>
+  void on_root(const Work& work) const {
+    agree([&] {
+      if (is_root()) work();
+    });
+  }
+
+ private:
+  struct Adopt {};
+  Communicator(Adopt, MPI_Comm owned);
+
+  void share(const std::optional<Error>& failure) const;
+
+  std::shared_ptr<MPI_Comm> handle_;
+  int rank_ = 0;
+  int size_ = 1;
+};
+
+}  // namespace halostep

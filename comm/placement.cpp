@@ -1,0 +1,67 @@
+#include <halostep/comm/placement.hpp>
+
+#include <algorithm>
+#include <bitset>
+#include <cstdlib>
+#include <optional>
+
+#include <omp.h>
+#include <sched.h>
+
+#include <halostep/comm/detail/communicator.hpp>
+#include <halostep/core/detail/gpu.hpp>
+#include <halostep/core/detail/host.hpp>
+
+namespace halostep {
+namespace {
+
+std::optional<int> launcher_local_rank() {
+  // SLURM's comes last: under mpirun inside a batch job it is 0 on every rank.
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}) {
+    if (const char* value = std::getenv(name))
+      return std::abs(static_cast<int>(std::strtol(value, nullptr, 10)));
+  }
+  return std::nullopt;
+}
+
+/// Launchers often give several ranks the same cores, and OpenMP would start a thread on each.
+int share_of_cores(const Communicator& neighbours) {
+  std::bitset<CPU_SETSIZE> mine;
+  for (const int core : host::cores()) mine.set(core);
+  const auto sharers = std::ranges::count_if(
+      neighbours.gather(mine), [&](const auto& theirs) { return (theirs & mine).any(); });
+  return static_cast<int>(mine.count() / sharers);
+}
+
+Device open_gpu(int local_rank) {
+  const int count = Device::gpu_count();
+  if (count > 0) return Device::cuda(local_rank % count);
+  throw machine_error(gpu::built ? "no usable GPU was found on " + host::name() +
+                                       "; check nvidia-smi and the job's GPUs, or use the CPU"
+                                 : "this halostep was built without CUDA, so it cannot use a GPU");
+}
+
+}  // namespace
+
+void select_gpu_before_mpi() {
+  const auto local_rank = launcher_local_rank();
+  if (!local_rank || Device::gpu_count() == 0) return;
+  try {
+    gpu::select(*local_rank % Device::gpu_count());
+  } catch (const Error&) {
+    return;  // choose_device meets the same failure, when the ranks can report it together
+  }
+}
+
+Device choose_device(MPI_Comm communicator, DeviceChoice choice) {
+  const Communicator ranks(communicator);
+  const Communicator neighbours = ranks.on_this_host();
+  if (choice == DeviceChoice::cuda ||
+      (choice == DeviceChoice::automatic && ranks.min(Device::gpu_count()) > 0)) {
+    return ranks.agree([&] { return open_gpu(launcher_local_rank().value_or(neighbours.rank())); });
+  }
+  const int share = share_of_cores(neighbours);
+  return Device::cpu(std::getenv("OMP_NUM_THREADS") != nullptr ? omp_get_max_threads() : share);
+}
+
+}  // namespace halostep
