@@ -1,0 +1,96 @@
+#include <cmath>
+#include <limits>
+#include <sstream>
+
+#include <halostep/core/detail/buffer.hpp>
+#include <halostep/core/detail/find.hpp>
+#include <halostep/core/error.hpp>
+#include <halostep/solvers/obstacle/detail/data_checks.hpp>
+
+namespace halostep::obstacle {
+namespace {
+
+constexpr double largest = std::numeric_limits<double>::max();
+
+struct OutOfRange {
+  Operand values;
+  double lowest;
+
+  HALOSTEP_HOST_DEVICE bool operator()(Index3 node) const {
+    const double value = values[node];
+    return std::isnan(value) || value < lowest || value > largest;
+  }
+};
+
+/// Forgives rounding: sin(pi*x) is 1e-16 and not 0 at x = 1, and a file may hold single precision.
+/// The obstacle one node inside gives the scale where the boundary itself is zero.
+struct BelowObstacle {
+  View<const double> u;
+  Operand obstacle;
+  Box unknowns;
+
+  HALOSTEP_HOST_DEVICE bool operator()(Index3 node) const {
+    Index3 inside;
+    for (int axis = 0; axis < 3; ++axis) {
+      inside[axis] = std::clamp(node[axis], unknowns.lower[axis], unknowns.upper[axis] - 1);
+    }
+    const double nearby = std::fabs(obstacle[inside]);
+    const double slack = 2e-7 * std::fabs(u[node]) + (nearby <= largest ? 1e-9 * nearby : 0);
+    return u[node] < obstacle[node] - slack;
+  }
+};
+
+std::string text(double value) {
+  if (std::isnan(value)) return "NaN";
+  if (std::isinf(value)) return "infinite";
+  std::ostringstream stream;
+  stream.precision(9);
+  stream << value;
+  return stream.str();
+}
+
+}  // namespace
+
+void DataChecks::finite(std::string_view name, const Operand& values, const Box& box) const {
+  in_range(name, values, box, -largest);
+}
+
+void DataChecks::obstacle(const Operand& values, const Box& box) const {
+  in_range("obstacle", values, box, -std::numeric_limits<double>::infinity());
+}
+
+void DataChecks::in_range(std::string_view name, const Operand& values, const Box& box,
+                          double lowest) const {
+  const Box searched = values.is_array() ? box : box & Box{box.lower, box.lower + Index3{1, 1, 1}};
+  const auto node = find_first(device_, searched, OutOfRange{values, lowest});
+  if (!node) return;
+  throw input_error("the " + std::string(name) + " is " + text(value_at(values, *node)) + " at " +
+                    place(*node));
+}
+
+void DataChecks::boundary_above_obstacle(View<const double> u, const Operand& obstacle,
+                                         const Box& face) const {
+  const auto node = find_first(device_, face, BelowObstacle{u, obstacle, grid_.nodes().grown(-1)});
+  if (!node) return;
+  throw input_error("the boundary (" + text(value_at({u}, *node)) + ") is below the obstacle (" +
+                    text(value_at(obstacle, *node)) + ") at " + place(*node) +
+                    "; raise the boundary or lower the obstacle, which are both 0 unless given");
+}
+
+double DataChecks::value_at(const Operand& values, Index3 node) const {
+  double value = values.constant;
+  if (values.is_array()) transfer(device_, &values.array[node], &value, sizeof value);
+  return value;
+}
+
+std::string DataChecks::place(Index3 node) const {
+  std::ostringstream stream;
+  stream << "x = " << text(grid_.coordinate(0, node.x))
+         << ", y = " << text(grid_.coordinate(1, node.y))
+         << ", z = " << text(grid_.coordinate(2, node.z));
+  if (time_) stream << ", t = " << text(*time_);
+  stream << " (node " << node.x << ", " << node.y << ", " << node.z << ")";
+  return stream.str();
+}
+
+}  // namespace halostep::obstacle

@@ -1,0 +1,70 @@
+#include <halostep/core/detail/copy.hpp>
+#include <halostep/core/detail/for_each.hpp>
+#include <halostep/solvers/obstacle/detail/fields.hpp>
+
+namespace halostep::obstacle {
+namespace {
+
+struct Reference {
+  Operand obstacle;
+  View<double> to;
+
+  HALOSTEP_HOST_DEVICE void operator()(Index3 node) const {
+    to[node] = std::max(obstacle[node], 0.0);
+  }
+};
+
+struct Difference {
+  Box owned;
+  View<const double> u;
+  View<double> to;
+
+  HALOSTEP_HOST_DEVICE void operator()(Index3 node) const {
+    to[node] = owned.contains(node) ? to[node] - u[node] : 0;
+  }
+};
+
+struct Value {
+  Operand values;
+  View<double> to;
+
+  HALOSTEP_HOST_DEVICE void operator()(Index3 node) const { to[node] = values[node]; }
+};
+
+struct Contact {
+  Box unknowns;
+  View<const double> u;
+  Operand obstacle;
+  View<std::int8_t> to;
+
+  HALOSTEP_HOST_DEVICE void operator()(Index3 node) const {
+    to[node] = unknowns.contains(node) && u[node] <= obstacle[node] ? -1 : 0;
+  }
+};
+
+}  // namespace
+
+void put_reference_in_next(const Level& level, const Operand& obstacle) {
+  for_each(level.device(), level.block().stored & level.unknowns(),
+           Reference{obstacle, level.next().view()});
+}
+
+void subtract_iterate_from_next(const Level& level) {
+  for_each(level.device(), level.block().stored,
+           Difference{level.block().owned, level.current().view(), level.next().view()});
+}
+
+void read_values(const Level& level, const Operand& values, const Box& box, std::span<double> to) {
+  download(level.device(), box, to,
+           [&](View<double> packed) { for_each(level.device(), box, Value{values, packed}); });
+}
+
+void read_contact(const Level& level, const Operand& obstacle, const Box& box,
+                  std::span<std::int8_t> to) {
+  download(level.device(), box, to, [&](View<std::int8_t> packed) {
+    for_each(level.device(), box,
+             Contact{level.unknowns(), level.current().view(), obstacle, packed});
+  });
+}
+
+}  // namespace halostep::obstacle

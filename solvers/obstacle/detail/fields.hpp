@@ -1,0 +1,21 @@
+#pragma once
+// Fields that are derived node by node from a level's iterate and obstacle.
+
+#include <span>
+
+#include <halostep/solvers/obstacle/detail/level.hpp>
+
+namespace halostep::obstacle {
+
+/// Sets the next array's unknowns to max(obstacle, 0), whose residual is the unit of all others.
+void put_reference_in_next(const Level& level, const Operand& obstacle);
+
+/// Takes the iterate off the next array's owned nodes, and zeroes its halo.
+void subtract_iterate_from_next(const Level& level);
+
+// These fill host memory with the values of a box.
+void read_values(const Level& level, const Operand& values, const Box& box, std::span<double> to);
+void read_contact(const Level& level, const Operand& obstacle, const Box& box,
+                  std::span<std::int8_t> to);
+
+}  // namespace halostep::obstacle

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include <halostep/solvers/obstacle/detail/judge.hpp>
+
+namespace halostep::obstacle {
+
+/// How a level is swept.
+struct Sweeps {
+  Method method;
+  double relaxation;
+  std::int64_t limit;  ///< in one step
+
+  /// The pass that does as much as possible of `remaining` sweeps.
+  [[nodiscard]] Pass pass_for(std::int64_t remaining) const {
+    if (method == Method::red_black) return Pass::red_black_sweep;
+    return remaining > 1 ? Pass::two_jacobi_sweeps : Pass::one_jacobi_sweep;
+  }
+};
+
+/// Where a step stands. It is the same on all ranks.
+struct Standing {
+  Status status = Status::running;
+  std::int64_t iterations = 0;  ///< in this step, on the rank that did most
+  std::optional<Norms> norms;   ///< if they have just been measured; exact when the step has ended
+};
+
+/// A way to solve one step's problem on a level. Its calls are collective.
+class Iteration {
+ public:
+  Iteration() = default;
+  Iteration(const Iteration&) = delete;
+  Iteration& operator=(const Iteration&) = delete;
+  virtual ~Iteration() = default;
+
+  /// The iterate's halo is up to date when a step begins, and again when it ends.
+  virtual void begin(const Judge& judge, const Norms& initial) = 0;
+  virtual Standing advance() = 0;
+
+  /// This rank's figures, over all steps.
+  [[nodiscard]] virtual std::int64_t own_iterations() const = 0;
+  [[nodiscard]] virtual double wait_seconds() const = 0;
+  [[nodiscard]] virtual std::string halo_routes() const = 0;
+};
+
+/// Every rank does the same sweeps, with the results of a single rank.
+std::unique_ptr<Iteration> synchronous_iteration(Level& level, const Sweeps& sweeps);
+/// Each rank sweeps at its own pace, with the newest halos that it has.
+std::unique_ptr<Iteration> asynchronous_iteration(Level& level, const Sweeps& sweeps);
+
+}  // namespace halostep::obstacle

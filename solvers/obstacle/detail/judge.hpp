@@ -1,0 +1,41 @@
+#pragma once
+
+#include <halostep/solvers/obstacle/detail/level.hpp>
+#include <halostep/solvers/obstacle/result.hpp>
+
+namespace halostep::obstacle {
+
+/// Tells from the norms of one step's iterates whether it has converged, stalled or diverged.
+class Judge {
+ public:
+  struct Criteria {
+    double tolerance;
+    double relaxation;
+    double jacobi_radius;
+    Index3 shape;
+  };
+
+  /// `reference` is the residual of max(obstacle, 0), and `initial` that of the first guess.
+  Judge(const Criteria& criteria, double reference, double initial);
+
+  /// `age` counts the sweeps that the step has had to make progress in.
+  Status verdict(std::int64_t age, const Norms& norms);
+  /// Forgets the residuals before this one.
+  void restart(std::int64_t age, const Norms& norms);
+
+  [[nodiscard]] double relative(const Norms& norms) const;
+  /// The residual at which an iterate of this size counts as converged.
+  [[nodiscard]] double target(const Norms& norms) const;
+
+ private:
+  double reference_;
+  double tolerance_;
+  double hopeless_;
+  double rounding_;
+  double amplified_rounding_;
+  double patience_;
+  double best_;
+  std::int64_t best_age_ = 0;
+};
+
+}  // namespace halostep::obstacle

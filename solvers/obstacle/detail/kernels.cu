@@ -1,0 +1,69 @@
+#include <halostep/core/detail/reduce.hpp>
+#include <halostep/solvers/obstacle/detail/kernels.hpp>
+
+namespace halostep::obstacle {
+namespace {
+
+/// The values after one stage of a pass, computed when they are asked for.
+template <class Values>
+struct Stage {
+  const System& system;  // NOLINT(cppcoreguidelines-avoid-const-or-ref-data-members)
+  Pass pass;
+  int stage;
+  Values before;
+
+  HALOSTEP_HOST_DEVICE double operator[](Index3 node) const {
+    if (!system.unknowns.contains(node) || !relaxes(pass, stage, node.x + node.y + node.z)) {
+      return before[node];
+    }
+    return relax(system.weights, star_at(before, node), system.rhs[node], system.obstacle[node]);
+  }
+};
+
+/// A pass in which each node works out for itself the first-stage values around it.
+struct PointwisePass {
+  System system;
+  Pass pass;
+  View<const double> from;
+  View<double> to;
+
+  HALOSTEP_HOST_DEVICE void operator()(Index3 node) const {
+    const Stage<View<const double>> first{system, pass, 0, from};
+    to[node] = Stage<decltype(first)>{system, pass, 1, first}[node];
+  }
+};
+
+struct SquaredResidual {
+  System system;
+  View<const double> u;
+  double scale;
+
+  HALOSTEP_HOST_DEVICE SquaredNorms operator()(Index3 node) const {
+    const Star<double> star = star_at(u, node);
+    const double r =
+        scale * residual(system.weights, star, system.rhs[node], system.obstacle[node]);
+    return {r * r, (scale * star.centre) * (scale * star.centre)};
+  }
+};
+
+}  // namespace
+
+void relax(const Device& device, const System& system, Pass pass, View<const double> from,
+           View<double> to, const Box& box) {
+  if (box.empty()) return;
+  if (!device.is_gpu()) return relax_on_cpu(device.threads(), system, pass, from, to, box);
+  // The tiles of the tuned kernel would be nearly empty on a face across x or y.
+  if (std::min(box.shape().x, box.shape().y) <= pass_reach) {
+    return for_each(device, box, PointwisePass{system, pass, from, to});
+  }
+  if constexpr (gpu::built) relax_on_gpu(device, system, pass, from, to, box);
+}
+
+SquaredNorms measure(const Device& device, const System& system, View<const double> u,
+                     const Box& box, double scale) {
+  if (box.empty()) return {};
+  if (!device.is_gpu()) return measure_on_cpu(device.threads(), system, u, box, scale);
+  return reduce(device, box, SquaredNorms{}, Sum{}, SquaredResidual{system, u, scale});
+}
+
+}  // namespace halostep::obstacle

@@ -1,0 +1,161 @@
+#include <halostep/solvers/obstacle/detail/problem_data.hpp>
+
+#include <halostep/comm/detail/halo_exchange.hpp>
+#include <halostep/core/detail/copy.hpp>
+#include <halostep/solvers/obstacle/detail/fields.hpp>
+
+namespace halostep::obstacle {
+namespace {
+
+/// A source that changes is sampled straight into each step's right-hand side.
+bool keeps_source_array(const Problem& problem) {
+  return !is_uniform(problem.source) && !(problem.steps && depends_on_time(problem.source));
+}
+
+}  // namespace
+
+int ProblemData::array_count(const Problem& problem) {
+  return (is_uniform(problem.obstacle) ? 0 : 1) + (keeps_source_array(problem) ? 1 : 0) +
+         (problem.steps ? 1 : 0);
+}
+
+ProblemData::ProblemData(const Problem& problem, Level& level)
+    : level_(&level), grid_(problem.grid), start_time_(problem.start_time), steps_(problem.steps) {
+  const Device& device = level.device();
+  Sampler initial;
+  level.ranks().agree([&] {
+    obstacle_ = Sampler(device, grid_, problem.obstacle);
+    source_ = Sampler(device, grid_, problem.source);
+    boundary_ = Sampler(device, grid_, problem.boundary);
+    initial = Sampler(device, grid_, problem.initial);
+    if (problem.exact) exact_.emplace(device, grid_, *problem.exact);
+    if (!is_uniform(problem.obstacle)) obstacle_array_.emplace(device, level.block());
+    if (keeps_source_array(problem)) source_array_.emplace(device, level.block());
+    if (steps_) rhs_array_.emplace(device, level.block());
+    if (steps_) blas();
+  });
+  load_exact(time_after(steps_ ? steps_->count : 1));
+
+  fill(initial, start_time_, {level.unknowns()}, level.current());
+  level.ranks().agree([&] {
+    checks(start_time_).finite("initial value", {level.current().view()}, level.owned_unknowns());
+  });
+
+  const double first_time = time_after(1);
+  obstacle_values_ = load(obstacle_, first_time, obstacle_array_);
+  load_boundary(first_time);
+  check_obstacle_and_boundary(first_time);
+  source_values_ = load(source_, first_time,
+                        source_array_ || is_uniform(problem.source) ? source_array_ : rhs_array_);
+  check_source(source_values_, first_time);
+  if (steps_) load_changing_data(start_time_);
+}
+
+double ProblemData::time_after(std::int64_t step) const {
+  return steps_ ? start_time_ + static_cast<double>(step) * steps_->dt : start_time_;
+}
+
+void ProblemData::load_step(std::int64_t step) {
+  if (!steps_ || !rhs_array_) return level_->set_data(source_values_, obstacle_values_);
+  const double time = time_after(step);
+  load_changing_data(time);
+  if (obstacle_.depends_on_time() || boundary_.depends_on_time()) check_obstacle_and_boundary(time);
+
+  const View<double> rhs = rhs_array_->view();
+  if (source_array_) {
+    copy(level_->device(), source_array_->view(), rhs, level_->block().stored);
+  } else {
+    source_.sample(time, level_->block().stored, rhs);
+  }
+  if (source_.depends_on_time()) check_source({rhs}, time);
+  blas().add_scaled(1 / steps_->dt, level_->current().storage(), rhs_array_->storage());
+  level_->set_data({rhs}, obstacle_values_);
+}
+
+std::optional<ErrorNorms> ProblemData::error(double time) {
+  if (!exact_) return std::nullopt;
+  load_exact(time);
+  const ErrorNorms mine = level_->ranks().agree([&] {
+    subtract_iterate_from_next(*level_);
+    const std::span<const double> errors = level_->next().storage();
+    return ErrorNorms{blas().max_magnitude(errors), blas().norm(errors)};
+  });
+  ErrorNorms all{0, 0};
+  for (const ErrorNorms& part : level_->ranks().gather(mine)) {
+    all = {std::max(all.max, part.max), std::hypot(all.l2, part.l2)};
+  }
+  all.l2 *= std::sqrt(grid_.spacing(0) * grid_.spacing(1) * grid_.spacing(2));
+  return all;
+}
+
+/// Fills the stored nodes of the boxes. A formula gives the halo itself; stored data is exchanged.
+void ProblemData::fill(const Sampler& sampler, double time, const std::vector<Box>& boxes,
+                       const Array& array) {
+  const Block& block = level_->block();
+  const auto sample = [&](const Box& within) {
+    for (const Box& box : boxes) sampler.sample(time, box & within, array.view());
+  };
+  if (!sampler.is_stored()) return sample(block.stored);
+  level_->ranks().agree([&] { sample(block.owned); });
+  HaloSetup once = level_->setup();
+  once.halo.reach = Halo::Reach::corners;
+  once.route = HaloRoute::pinned;
+  HaloExchange(once).exchange(array.view());
+}
+
+Operand ProblemData::load(const Sampler& sampler, double time, const std::optional<Array>& array) {
+  if (!array) return {{}, sampler.uniform_value(time).value_or(0)};
+  fill(sampler, time, {grid_.nodes()}, *array);
+  return {array->view()};
+}
+
+void ProblemData::load_boundary(double time) {
+  const std::vector<Box> faces = difference(grid_.nodes(), level_->unknowns());
+  fill(boundary_, time, faces, level_->current());
+  for (const Box& face : faces) {
+    copy(level_->device(), level_->current().view(), level_->next().view(),
+         face & level_->block().stored);
+  }
+}
+
+void ProblemData::load_changing_data(double time) {
+  if (obstacle_.depends_on_time()) obstacle_values_ = load(obstacle_, time, obstacle_array_);
+  if (boundary_.depends_on_time()) load_boundary(time);
+}
+
+void ProblemData::load_exact(double time) {
+  if (!exact_) return;
+  level_->ranks().agree([&] {
+    exact_->sample(time, level_->block().owned, level_->next().view());
+    checks(time).finite("exact solution", {level_->next().view()}, level_->block().owned);
+  });
+}
+
+void ProblemData::check_obstacle_and_boundary(double time) const {
+  const Box& owned = level_->block().owned;
+  const View<const double> u = level_->current().view();
+  const DataChecks check = checks(time);
+  level_->ranks().agree([&] { check.obstacle(obstacle_values_, owned); });
+  level_->ranks().agree([&] {
+    for (const Box& face : difference(owned, level_->unknowns())) {
+      check.finite("boundary", {u}, face);
+      check.boundary_above_obstacle(u, obstacle_values_, face);
+    }
+  });
+}
+
+void ProblemData::check_source(const Operand& values, double time) const {
+  level_->ranks().agree([&] { checks(time).finite("source", values, level_->owned_unknowns()); });
+}
+
+DataChecks ProblemData::checks(double time) const {
+  return {level_->device(), grid_, steps_ ? std::optional(time) : std::nullopt};
+}
+
+/// Made on first use, because starting cuBLAS takes longer than many a steady solve.
+Blas& ProblemData::blas() {
+  if (!blas_) blas_ = Blas::on(level_->device());
+  return *blas_;
+}
+
+}  // namespace halostep::obstacle

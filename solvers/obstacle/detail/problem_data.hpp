@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include <halostep/core/detail/blas.hpp>
+#include <halostep/core/detail/sample.hpp>
+#include <halostep/solvers/obstacle/detail/data_checks.hpp>
+#include <halostep/solvers/obstacle/detail/level.hpp>
+#include <halostep/solvers/obstacle/result.hpp>
+
+namespace halostep::obstacle {
+
+/// Puts a user's data on the finest level, step by step. What does not change with time is
+/// sampled once, and what is the same at every node takes no array. Calls are collective.
+class ProblemData {
+ public:
+  /// How many arrays of the block's size it allocates for this problem.
+  static int array_count(const Problem& problem);
+
+  /// Checks the data of the first step, and leaves the level as it is at the start time.
+  ProblemData(const Problem& problem, Level& level);
+
+  /// The time at the end of a step, counted from 1.
+  [[nodiscard]] double time_after(std::int64_t step) const;
+  /// Makes the level's system that of a step, taking its iterate as the solution before.
+  void load_step(std::int64_t step);
+  [[nodiscard]] const Operand& obstacle() const { return obstacle_values_; }
+
+  /// The error of the iterate, if there is an exact solution. It overwrites the level's next array,
+  /// boundary and all, so it is for the end of a run.
+  std::optional<ErrorNorms> error(double time);
+
+ private:
+  using Array = DistributedArray<double>;
+
+  void fill(const Sampler& sampler, double time, const std::vector<Box>& boxes, const Array& array);
+  Operand load(const Sampler& sampler, double time, const std::optional<Array>& array);
+  void load_boundary(double time);
+  void load_changing_data(double time);
+  void check_obstacle_and_boundary(double time) const;
+  void check_source(const Operand& values, double time) const;
+  void load_exact(double time);
+  [[nodiscard]] DataChecks checks(double time) const;
+  Blas& blas();
+
+  Level* level_;
+  Grid grid_;
+  double start_time_;
+  std::optional<TimeSteps> steps_;
+  Sampler obstacle_;
+  Sampler source_;
+  Sampler boundary_;
+  std::optional<Sampler> exact_;
+  std::optional<Array> obstacle_array_;
+  std::optional<Array> source_array_;
+  std::optional<Array> rhs_array_;  ///< source + u / dt
+  Operand obstacle_values_;
+  Operand source_values_;
+  std::unique_ptr<Blas> blas_;
+};
+
+}  // namespace halostep::obstacle

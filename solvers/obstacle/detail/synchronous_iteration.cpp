@@ -1,0 +1,107 @@
+#include <halostep/comm/detail/halo_exchange.hpp>
+#include <halostep/solvers/obstacle/detail/check_schedule.hpp>
+#include <halostep/solvers/obstacle/detail/iteration.hpp>
+
+namespace halostep::obstacle {
+namespace {
+
+/// The owned unknowns that no other rank needs.
+Box private_unknowns(const Level& level) {
+  const Block& block = level.block();
+  Box inner = block.owned;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (inner.lower[axis] > 0) inner.lower[axis] += pass_reach;
+    if (inner.upper[axis] < block.shape[axis]) inner.upper[axis] -= pass_reach;
+  }
+  return inner & level.unknowns();
+}
+
+/// On a CPU, messages move only between pieces of work, so the interior is done in two.
+std::vector<Box> interior_pieces(const Level& level) {
+  constexpr std::int64_t worth_a_pause = 1 << 20;
+  const Box inner = private_unknowns(level);
+  if (level.device().is_gpu() || level.ranks().size() == 1 || inner.size() < worth_a_pause)
+    return {inner};
+  return {slice(inner, 2, 0, 2), slice(inner, 2, 1, 2)};
+}
+
+/// About a second's work, so that a caller can show progress even on a huge grid.
+std::int64_t sweeps_per_call(const Level& level) {
+  const std::int64_t nodes_a_second = level.device().is_gpu() ? 100'000'000'000 : 1'000'000'000;
+  const std::int64_t nodes_a_rank = level.block().shape.product() / level.ranks().size();
+  return 2 * std::max<std::int64_t>(nodes_a_second / nodes_a_rank / 2, 1);
+}
+
+class SynchronousIteration final : public Iteration {
+ public:
+  SynchronousIteration(Level& level, const Sweeps& sweeps)
+      : level_(&level),
+        sweeps_(sweeps),
+        halos_(level.setup()),
+        faces_(difference(level.owned_unknowns(), private_unknowns(level))),
+        interior_(interior_pieces(level)) {}
+
+  void begin(const Judge& judge, const Norms& initial) override {
+    judge_ = std::make_unique<Judge>(judge);
+    done_ = checked_ = 0;
+    plan_check(schedule_.begin(initial.residual, judge.target(initial)));
+  }
+
+  Standing advance() override {
+    const std::int64_t pause = std::min(next_check_, done_ + sweeps_per_call(*level_));
+    while (done_ < pause) sweep(sweeps_.pass_for(pause - done_));
+    if (done_ == next_check_) return check();
+    level_->device().synchronize();
+    return {Status::running, done_, {}};
+  }
+
+  [[nodiscard]] std::int64_t own_iterations() const override { return total_; }
+  [[nodiscard]] double wait_seconds() const override { return halos_.wait_seconds(); }
+  [[nodiscard]] std::string halo_routes() const override { return halos_.routes(); }
+
+ private:
+  void sweep(Pass pass) {
+    // The faces go first so that their messages travel while the interior is computed.
+    for (const Box& face : faces_) level_->relax(pass, sweeps_.relaxation, face);
+    halos_.start(level_->next().view());
+    for (const Box& piece : interior_) {
+      level_->relax(pass, sweeps_.relaxation, piece);
+      halos_.progress();
+    }
+    halos_.finish(level_->next().view());
+    level_->swap();
+    done_ += sweeps_in(pass);
+    total_ += sweeps_in(pass);
+  }
+
+  Standing check() {
+    const Norms norms = level_->norms(level_->current().view());
+    Status status = judge_->verdict(done_, norms);
+    if (status == Status::running && done_ == sweeps_.limit) status = Status::iteration_limit;
+    plan_check(schedule_.after(done_ - checked_, norms.residual, judge_->target(norms)));
+    checked_ = done_;
+    return {status, done_, norms};
+  }
+
+  void plan_check(int interval) { next_check_ = std::min(done_ + interval, sweeps_.limit); }
+
+  Level* level_;
+  Sweeps sweeps_;
+  HaloExchange halos_;
+  std::vector<Box> faces_;
+  std::vector<Box> interior_;
+  CheckSchedule schedule_;
+  std::unique_ptr<Judge> judge_;
+  std::int64_t done_ = 0;  ///< sweeps in this step, like the two below
+  std::int64_t checked_ = 0;
+  std::int64_t next_check_ = 0;
+  std::int64_t total_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Iteration> synchronous_iteration(Level& level, const Sweeps& sweeps) {
+  return std::make_unique<SynchronousIteration>(level, sweeps);
+}
+
+}  // namespace halostep::obstacle

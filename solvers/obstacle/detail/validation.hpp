@@ -1,0 +1,13 @@
+#pragma once
+
+#include <halostep/solvers/obstacle/detail/iteration.hpp>
+
+namespace halostep::obstacle {
+
+/// Throws an input error if a number in the problem is out of its range.
+void validate(const Problem& problem);
+
+/// Settles the options' open choices. Throws an input error if they cannot converge.
+Sweeps choose_sweeps(const Options& options, const Stencil& stencil);
+
+}  // namespace halostep::obstacle

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include <halostep/comm/halo_route.hpp>
+#include <halostep/core/grid.hpp>
+#include <halostep/core/grid_function.hpp>
+
+namespace halostep::obstacle {
+
+/// Implicit Euler steps, with the data taken at the end of each.
+struct TimeSteps {
+  std::int64_t count = 1;
+  double dt = 0;
+};
+
+/// Find u >= obstacle with
+///   du/dt + convection . grad(u) - diffusion laplace(u) + reaction u >= source,
+/// one of the two an equality at each point, and u = boundary on the faces of the grid.
+struct Problem {
+  Grid grid{};
+  double diffusion = 1;
+  std::array<double, 3> convection{};
+  double reaction = 0;
+  GridFunction obstacle = 0.0;  ///< minus infinity where there is none
+  GridFunction source = 0.0;
+  GridFunction boundary = 0.0;
+  GridFunction initial = 0.0;  ///< u at the start time, or the first guess of a steady solve
+  std::optional<GridFunction> exact{};  ///< a solution to measure the error against
+  double start_time = 0;
+  std::optional<TimeSteps> steps{};  ///< without them, the steady problem at the start time
+};
+
+enum class Method : std::uint8_t { automatic, jacobi, red_black };
+enum class Exchange : std::uint8_t { synchronous, asynchronous };
+
+struct Options {
+  Method method = Method::automatic;
+  std::optional<Exchange> exchange{};  ///< synchronous unless named
+  /// The factor omega. Without one, the best for the unconstrained problem.
+  std::optional<double> relaxation = 1.0;
+  double tolerance = 1e-8;
+  std::optional<std::int64_t> max_iterations{};  ///< sweeps in one step
+  std::optional<Index3> process_grid{};
+  HaloRoute halo_route = HaloRoute::automatic;
+};
+
+}  // namespace halostep::obstacle
