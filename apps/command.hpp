@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+
+#include <halostep/apps/settings.hpp>
+#include <halostep/comm/detail/communicator.hpp>
+#include <halostep/core/device.hpp>
+
+namespace halostep {
+
+enum class ExitCode : std::uint8_t {
+  done = 0,
+  machine_failed = 1,
+  bad_input = 2,
+  not_converged = 3
+};
+
+/// What a command is given to run with.
+struct Context {
+  std::string command;
+  Communicator ranks;
+  Device device;
+  Settings settings;
+};
+
+struct OptionGroup {
+  std::string title;
+  std::vector<Option> options;
+};
+
+struct Command {
+  std::string name;
+  std::string purpose;      ///< one line
+  std::string description;  ///< the rest of the help, with an example
+  std::vector<OptionGroup> groups;
+  std::function<ExitCode(Context&)> run;
+};
+
+Command obstacle_command();
+Command info_command();
+
+}  // namespace halostep

@@ -1,0 +1,103 @@
+#include <fmt/core.h>
+#include <hdf5.h>
+#include <nlohmann/json.hpp>
+
+#include <halostep/apps/command.hpp>
+#include <halostep/apps/summary.hpp>
+#include <halostep/comm/detail/channels.hpp>
+#include <halostep/core/detail/gpu.hpp>
+#include <halostep/core/detail/host.hpp>
+#include <halostep/core/detail/text.hpp>
+
+namespace halostep {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string mpi_library() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  check_mpi(MPI_Get_library_version(text.data(), &length));
+  const std::string whole = text.data();
+  return whole.substr(0, whole.find_first_of(",\n"));
+}
+
+/// "0-3,8"
+std::string core_ranges(const std::vector<int>& cores) {
+  std::string text;
+  for (std::size_t first = 0, last = 0; first < cores.size(); first = ++last) {
+    while (last + 1 < cores.size() && cores[last + 1] == cores[last] + 1) ++last;
+    text += fmt::format("{}{}", first > 0 ? "," : "", cores[first]);
+    if (last > first) text += fmt::format("-{}", cores[last]);
+  }
+  return text;
+}
+
+Json describe_rank(const Context& context) {
+  const Device& device = context.device;
+  return {{"rank", context.ranks.rank()},
+          {"host", host::name()},
+          {"cores", core_ranges(host::cores())},
+          {"threads", device.threads()},
+          {"gpu",
+           device.is_gpu() ? Json(fmt::format("{} at {}", device.name(), gpu::bus_id())) : Json()}};
+}
+
+Json describe_run(const Context& context) {
+  Json placement = Json::array();
+  for (const std::string& rank : context.ranks.gather(describe_rank(context).dump())) {
+    placement.push_back(Json::parse(rank));
+  }
+  return {{"command", context.command},
+          {"ranks", context.ranks.size()},
+          {"device", context.device.is_gpu() ? "cuda" : "cpu"},
+          {"seconds", 0.0},
+          {"version", version()},
+          {"cuda", gpu::built ? Json(gpu::runtime_version()) : Json()},
+          {"mpi", mpi_library()},
+          {"cuda_aware_mpi", mpi_is_cuda_aware()},
+          {"hdf5", fmt::format("{}.{}.{}", H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE)},
+          {"simd", host::simd()},
+          {"placement", placement}};
+}
+
+std::string as_text(const Json& run) {
+  const auto text = [](const Json& value, const char* if_null) {
+    return value.is_null() ? if_null : value.get<std::string>();
+  };
+  Summary summary{
+      "halostep " + version(),
+      {{"CUDA", text(run["cuda"], "not in this build")},
+       {"MPI", mpi_library() + (mpi_is_cuda_aware() ? ", CUDA-aware" : ", not CUDA-aware")},
+       {"HDF5", text(run["hdf5"], "") + ", parallel"},
+       {"CPU", fmt::format("{}, with {}", host::processor(), host::simd())}},
+      {}};
+  for (const Json& rank : run["placement"]) {
+    summary.rows.emplace_back(
+        fmt::format("rank {} ", rank["rank"].get<int>()),
+        fmt::format("{}, cores {}, {}, {}", text(rank["host"], ""), text(rank["cores"], ""),
+                    counted(rank["threads"], "thread"), text(rank["gpu"], "no GPU")));
+  }
+  return summary.text();
+}
+
+ExitCode run(Context& context) {
+  const Json description = describe_run(context);
+  if (context.ranks.is_root()) {
+    fmt::print("{}",
+               context.settings["json"].flag() ? description.dump() + "\n" : as_text(description));
+  }
+  return ExitCode::done;
+}
+
+}  // namespace
+
+Command info_command() {
+  return {"info",
+          "Show the build's features, and each rank's host, cores and GPU",
+          "\nExample:\n  mpirun -n 4 halostep info\n",
+          {},
+          run};
+}
+
+}  // namespace halostep

@@ -1,0 +1,78 @@
+#include <cstdio>
+#include <exception>
+#include <optional>
+
+#include <halostep/apps/command_line.hpp>
+#include <halostep/comm/placement.hpp>
+
+namespace halostep {
+namespace {
+
+void print_error(const std::exception& error) {
+  std::fprintf(stderr, "halostep: %s\n", error.what());
+}
+
+ExitCode exit_code(const std::exception& failure) {
+  const auto* error = dynamic_cast<const Error*>(&failure);
+  return error != nullptr && error->cause() == Error::Cause::input ? ExitCode::bad_input
+                                                                   : ExitCode::machine_failed;
+}
+
+/// Help and the version need no MPI. A mistake waits for it, so that only one rank reports it.
+std::optional<std::string> text_to_print(std::span<const std::string> arguments) {
+  try {
+    const auto request = parse_command_line(arguments);
+    if (const auto* text = std::get_if<std::string>(&request)) return *text;
+    return std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+ExitCode run_on_all_ranks(std::span<const std::string> arguments) {
+  const Communicator ranks(MPI_COMM_WORLD);
+  try {
+    const Invocation invocation =
+        ranks.agree([&] { return std::get<Invocation>(parse_command_line(arguments)); });
+    Context context = prepare(ranks, invocation);
+    return invocation.command.run(context);
+  } catch (const CollectiveError& error) {
+    if (ranks.is_root()) print_error(error);
+    return exit_code(error);
+  }
+}
+
+ExitCode run(std::span<const std::string> arguments) {
+  if (const auto text = text_to_print(arguments)) {
+    std::fputs(text->c_str(), stdout);
+    return ExitCode::done;
+  }
+  select_gpu_before_mpi();
+  int thread_support = 0;
+  check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &thread_support));
+  const ExitCode code = run_on_all_ranks(arguments);
+  check_mpi(MPI_Finalize());
+  return code;
+}
+
+/// After a fault on one rank, the others may be waiting for it.
+void abort_other_ranks(ExitCode code) {
+  int initialized = 0;
+  int ranks = 1;
+  MPI_Initialized(&initialized);
+  if (initialized != 0) MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  if (ranks > 1) MPI_Abort(MPI_COMM_WORLD, static_cast<int>(code));
+}
+
+}  // namespace
+}  // namespace halostep
+
+int main(int count, char** words) {
+  try {
+    return static_cast<int>(halostep::run(std::vector<std::string>(words + 1, words + count)));
+  } catch (const std::exception& error) {
+    halostep::print_error(error);
+    halostep::abort_other_ranks(halostep::exit_code(error));
+    return static_cast<int>(halostep::exit_code(error));
+  }
+}

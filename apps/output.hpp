@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+
+#include <halostep/apps/command.hpp>
+#include <halostep/io/xdmf.hpp>
+
+namespace halostep {
+
+/// The files that a run writes: its result, a series of steps, and their XDMF sidecar.
+/// Calls are collective, and do nothing if no output was asked for.
+class Output {
+ public:
+  static OptionGroup options();
+
+  /// Checks, before any long work, that the files can be written and that none is an input.
+  /// `steps` is 0 for a run that has none.
+  Output(const Context& context, std::int64_t steps);
+
+  [[nodiscard]] bool wanted() const { return !path_.empty(); }
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] bool wants_step(std::int64_t step) const {
+    return every_ > 0 && step % every_ == 0;
+  }
+  [[nodiscard]] std::int64_t steps_written() const { return std::ssize(series_); }
+  [[nodiscard]] std::filesystem::path sidecar() const;
+
+  void require_room_for(const GridResult& result) const;
+  void write_step(std::int64_t step, const GridResult& result);
+  void write_final(const GridResult& result);
+
+ private:
+  void read_settings(const Settings& settings, std::int64_t steps);
+  void check_files(const Settings& settings, std::int64_t steps) const;
+  [[nodiscard]] std::filesystem::path step_path(std::int64_t step) const;
+  void write_sidecar(const GridResult& layout, std::span<const XdmfFrame> frames) const;
+
+  Communicator ranks_;
+  std::filesystem::path path_;
+  Encoding encoding_;
+  std::int64_t every_ = 0;
+  std::vector<XdmfFrame> series_;
+  std::size_t listed_ = 0;  ///< how many of the series the sidecar has
+};
+
+}  // namespace halostep

@@ -1,0 +1,84 @@
+#include <halostep/apps/run_loop.hpp>
+
+#include <cstdio>
+
+#include <fmt/core.h>
+
+namespace halostep {
+namespace {
+
+GridResult labelled_fields(const Stepper& stepper, std::vector<Attribute> attributes,
+                           const std::string& config) {
+  GridResult result = stepper.fields();
+  result.attributes = std::move(attributes);
+  result.attributes.push_back({"config", config});
+  return result;
+}
+
+/// The stepper's summary, with what every command reports in front.
+Summary full_summary(const Context& context, const Stepper& stepper) {
+  const Device& device = context.device;
+  const std::string kind = device.is_gpu() ? "cuda" : "cpu";
+  Summary summary = stepper.summary();
+  summary.headline = context.command + ": " + summary.headline;
+  summary.figures.insert(summary.figures.begin(), {{"command", context.command},
+                                                   {"ranks", std::int64_t{context.ranks.size()}},
+                                                   {"device", kind},
+                                                   {"device_name", device.name()},
+                                                   {"threads", std::int64_t{device.threads()}}});
+  summary.rows.emplace(
+      summary.rows.begin(), "device",
+      fmt::format("{}, {}{}: {}", kind, counted(context.ranks.size(), "rank"),
+                  device.is_gpu() ? "" : " of " + counted(device.threads(), "thread"),
+                  device.name()));
+  return summary;
+}
+
+std::string files_written(const Output& output) {
+  if (!output.wanted()) return "none";
+  if (output.steps_written() == 0) return output.path().string();
+  return fmt::format("{}, and {} listed in {}", output.path().string(),
+                     counted(output.steps_written(), "step"), output.sidecar().string());
+}
+
+void step_to_end(const Context& context, Stepper& stepper, Output& output,
+                 const std::string& config) {
+  ProgressDisplay display(context.ranks.is_root() && !context.settings["quiet"].flag());
+  for (std::int64_t last_step = -1;; stepper.advance()) {
+    const std::int64_t step = stepper.steps_done();
+    if (std::exchange(last_step, step) != step && output.wants_step(step)) {
+      output.write_step(
+          step, labelled_fields(stepper, {{"command", context.command}, {"step", step}}, config));
+    }
+    if (stepper.finished()) return;
+    if (display.due()) display.show(stepper.progress());
+  }
+}
+
+}  // namespace
+
+ExitCode run_to_end(const Context& context, Stepper& stepper, Output& output,
+                    const std::string& config) {
+  const bool speaks = context.ranks.is_root();
+  output.require_room_for(stepper.fields());
+  if (speaks && !output.wanted() && !context.settings["quiet"].flag()) {
+    fmt::print(stderr, "halostep: there is no --output, so nothing will be written\n");
+  }
+
+  step_to_end(context, stepper, output, config);
+
+  Summary summary = full_summary(context, stepper);
+  GridResult result = labelled_fields(stepper, summary.attributes(), config);
+  result.tables = stepper.tables();
+  output.write_final(result);
+
+  summary.rows.emplace_back("output", files_written(output));
+  if (speaks) {
+    if (!summary.shortfall.empty()) fmt::print(stderr, "halostep: {}\n", summary.shortfall);
+    fmt::print("{}", context.settings["json"].flag() ? summary.json() : summary.text());
+    std::fflush(stdout);  // the launcher kills every rank as soon as one exits with an error
+  }
+  return summary.shortfall.empty() ? ExitCode::done : ExitCode::not_converged;
+}
+
+}  // namespace halostep

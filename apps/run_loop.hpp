@@ -1,0 +1,35 @@
+#pragma once
+
+#include <halostep/apps/output.hpp>
+#include <halostep/apps/progress.hpp>
+#include <halostep/apps/summary.hpp>
+
+namespace halostep {
+
+/// A solver, as the run loop sees it.
+class Stepper {
+ public:
+  Stepper() = default;
+  Stepper(const Stepper&) = delete;
+  Stepper& operator=(const Stepper&) = delete;
+  virtual ~Stepper() = default;
+
+  /// Does a bounded piece of work, which never goes past the end of a step. Collective.
+  virtual void advance() = 0;
+  [[nodiscard]] virtual bool finished() const = 0;
+  /// The steps that have been completed successfully. All ranks count each in the same advance.
+  [[nodiscard]] virtual std::int64_t steps_done() const = 0;
+
+  [[nodiscard]] virtual Progress progress() const = 0;
+  /// The fields as they are now.
+  [[nodiscard]] virtual GridResult fields() const = 0;
+  [[nodiscard]] virtual std::vector<Table> tables() const = 0;
+  [[nodiscard]] virtual Summary summary() const = 0;
+};
+
+/// Runs a stepper to its end, with progress, output and the summary. It communicates only at the
+/// ends of steps, so an asynchronous solver's ranks never wait here. `config` repeats the run.
+ExitCode run_to_end(const Context& context, Stepper& stepper, Output& output,
+                    const std::string& config);
+
+}  // namespace halostep

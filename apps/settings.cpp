@@ -1,0 +1,162 @@
+#include <halostep/apps/settings.hpp>
+
+#include <cmath>
+#include <optional>
+
+#include <fmt/core.h>
+
+#include <halostep/apps/suggestion.hpp>
+#include <halostep/core/error.hpp>
+#include <halostep/core/formula.hpp>
+#include <halostep/io/ini_file.hpp>
+
+namespace halostep {
+namespace {
+
+std::optional<double> to_number(std::string_view text) {
+  try {
+    const Formula formula(text);
+    const double value = formula(0, 0, 0, 0);
+    if (!formula.depends_on_position() && !formula.depends_on_time() && std::isfinite(value))
+      return value;
+    return std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<std::int64_t> to_integer(std::string_view text, double largest) {
+  const std::optional<double> value = to_number(text);
+  if (!value || *value != std::floor(*value) || std::abs(*value) > largest) return std::nullopt;
+  return static_cast<std::int64_t>(*value);
+}
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> parts;
+  for (std::size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
+    end = text.find_first_of(separators);
+    parts.push_back(text.substr(0, end));
+  }
+  return parts;
+}
+
+}  // namespace
+
+bool Setting::is(std::string_view word) const { return lower_case(trim(text_)) == word; }
+
+bool Setting::flag() const {
+  static constexpr auto words = std::to_array<std::pair<std::string_view, bool>>({{"true", true},
+                                                                                  {"false", false},
+                                                                                  {"yes", true},
+                                                                                  {"no", false},
+                                                                                  {"on", true},
+                                                                                  {"off", false},
+                                                                                  {"1", true},
+                                                                                  {"0", false}});
+  return choice<bool>(words);
+}
+
+double Setting::number() const {
+  if (const auto value = to_number(text_)) return *value;
+  // Commas separate the values of a list, so "1,5" could be two numbers, or one.
+  fail_as(text_.find(',') == std::string::npos
+              ? "a finite number"
+              : "one number; write decimals with a point, not a comma");
+}
+
+std::int64_t Setting::integer() const {
+  if (const auto value = to_integer(text_, 1e15)) return *value;
+  fail_as("a whole number up to 1e15");
+}
+
+std::vector<double> Setting::numbers(std::initializer_list<std::size_t> lengths,
+                                     std::string_view form) const {
+  const std::string expected =
+      fmt::format("numbers in the form {}, with a point for decimals", form);
+  std::vector<double> values;
+  for (const std::string_view part : split(text_, ",;")) {
+    const std::optional<double> value = to_number(part);
+    if (!value) fail_as(expected);
+    values.push_back(*value);
+  }
+  if (std::ranges::count(lengths, values.size()) == 0) fail_as(expected);
+  return values;
+}
+
+Index3 Setting::shape(bool allow_cube) const {
+  const std::string_view expected =
+      allow_cube ? "a size such as 65 or 65x65x33" : "three counts such as 1x2x2";
+  const std::vector<std::string_view> parts = split(text_, "xX");
+  if (parts.size() != 3 && (parts.size() != 1 || !allow_cube)) fail_as(expected);
+  Index3 counts;
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto count = to_integer(parts[axis % parts.size()], 1e9);
+    if (!count || *count < 1) fail_as(expected);
+    counts[axis] = static_cast<int>(*count);
+  }
+  return counts;
+}
+
+void Setting::fail(std::string_view cause) const {
+  throw input_error(fmt::format("{}: {}", place_, cause));
+}
+
+void Setting::fail_as(std::string_view expected) const {
+  fail(fmt::format("\"{}\" is not {}", excerpt(text_), expected));
+}
+
+Settings::Settings(std::vector<Option> options) : options_(std::move(options)) {
+  for (const Option& option : options_) {
+    const std::string text = option.value_name.empty() ? "false" : option.fallback;
+    if (!text.empty()) defaults_.try_emplace(option.name, text, "--" + option.name);
+  }
+}
+
+void Settings::set_from_command_line(const std::string& name, const std::string& text) {
+  given_.insert_or_assign(name, Setting(text, "--" + name));
+}
+
+void Settings::read_config(const std::filesystem::path& path, std::string_view text,
+                           std::string_view command) {
+  note_input(path);
+  std::map<std::string, int> first_lines;
+  for (const IniEntry& entry : parse_ini(text, path.string())) {
+    const std::string place = fmt::format("{}:{}", path.string(), entry.line);
+    const Setting line(entry.value, place);
+    if (!entry.section.empty() && entry.section != command) {
+      line.fail(fmt::format("this key is in section [{}]; use [{}] or no section",
+                            excerpt(entry.section), command));
+    }
+    if (entry.key == "config") line.fail("a config file cannot name another");
+    if (std::ranges::count(options_, entry.key, &Option::name) == 0) {
+      line.fail(
+          fmt::format("unknown key \"{}\"{}", excerpt(entry.key), suggestion(entry.key, options_)));
+    }
+    if (const auto [first, is_new] = first_lines.emplace(entry.key, entry.line); !is_new) {
+      line.fail(fmt::format("\"{}\" was already set on line {}", entry.key, first->second));
+    }
+    given_.try_emplace(entry.key, entry.value, place + ": " + entry.key, path.parent_path());
+  }
+}
+
+const Setting& Settings::operator[](const std::string& name) const {
+  return given(name) ? given_.at(name) : defaults_.at(name);
+}
+
+void Settings::resolve(const std::string& name, std::string text) {
+  resolved_[name] = std::move(text);
+}
+
+std::string Settings::config_text(std::span<const Option> options) const {
+  std::string text;
+  for (const Option& option : options) {
+    if (resolved_.contains(option.name)) {
+      text += ini_line(option.name, resolved_.at(option.name));
+    } else if (given(option.name) || defaults_.contains(option.name)) {
+      text += ini_line(option.name, (*this)[option.name].text());
+    }
+  }
+  return text;
+}
+
+}  // namespace halostep

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <halostep/core/box.hpp>
+
+namespace halostep {
+
+/// An option of a command, on the command line and in a config file alike.
+struct Option {
+  std::string name;
+  std::string value_name;  ///< empty for a flag
+  std::string fallback;    ///< the default, if it has one
+  std::string help;
+};
+
+/// The words that an option accepts, with their meanings.
+template <class T>
+using Choices = std::span<const std::pair<std::string_view, T>>;
+
+template <class T>
+std::string word_for(T meaning, Choices<std::type_identity_t<T>> choices) {
+  return std::string(
+      std::ranges::find(choices, meaning, [](const auto& c) { return c.second; })->first);
+}
+
+/// An option's text and where it was given. Reading it as a wrong kind throws an input error that
+/// names that place. A number may be a constant formula, such as 2*pi.
+class Setting {
+ public:
+  /// Relative paths in `text` start from `folder`.
+  Setting(std::string text, std::string place, std::filesystem::path folder = {})
+      : text_(std::move(text)), place_(std::move(place)), folder_(std::move(folder)) {}
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] bool is(std::string_view word) const;
+  [[nodiscard]] bool flag() const;
+  [[nodiscard]] double number() const;
+  [[nodiscard]] std::int64_t integer() const;
+  /// A comma list with one of the allowed lengths; `form` shows them in the message.
+  [[nodiscard]] std::vector<double> numbers(std::initializer_list<std::size_t> lengths,
+                                            std::string_view form) const;
+  /// NXxNYxNZ, or N for a cube if `allow_cube`.
+  [[nodiscard]] Index3 shape(bool allow_cube) const;
+  [[nodiscard]] std::filesystem::path path(std::string_view part) const { return folder_ / part; }
+
+  template <class T>
+  [[nodiscard]] T choice(Choices<T> choices) const {
+    std::string words;
+    for (const auto& [word, meaning] : choices) {
+      if (is(word)) return meaning;
+      words.append(words.empty() ? "" : ", ").append(word);
+    }
+    fail_as("one of " + words);
+  }
+
+  [[noreturn]] void fail(std::string_view cause) const;
+  [[noreturn]] void fail_as(std::string_view expected) const;
+
+ private:
+  std::string text_;
+  std::string place_;
+  std::filesystem::path folder_;
+};
+
+/// The options of one run. The command line wins over the config file, and that over the defaults.
+class Settings {
+ public:
+  explicit Settings(std::vector<Option> options);
+
+  void set_from_command_line(const std::string& name, const std::string& text);
+  /// Sections other than [`command`] are refused.
+  void read_config(const std::filesystem::path& path, std::string_view text,
+                   std::string_view command);
+
+  /// Whether the user gave the option.
+  [[nodiscard]] bool given(const std::string& name) const { return given_.contains(name); }
+  /// The option must be given or have a default.
+  const Setting& operator[](const std::string& name) const;
+
+  /// Records what an open choice became, or a path's absolute form, for config_text.
+  void resolve(const std::string& name, std::string text);
+  /// An INI text of these options' values.
+  [[nodiscard]] std::string config_text(std::span<const Option> options) const;
+
+  /// The files that the run reads, which it must not overwrite.
+  [[nodiscard]] const std::vector<std::filesystem::path>& inputs() const { return inputs_; }
+  void note_input(const std::filesystem::path& path) { inputs_.push_back(path); }
+
+ private:
+  std::vector<Option> options_;
+  std::map<std::string, Setting> given_;
+  std::map<std::string, Setting> defaults_;
+  std::map<std::string, std::string> resolved_;
+  std::vector<std::filesystem::path> inputs_;
+};
+
+}  // namespace halostep

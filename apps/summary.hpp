@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include <halostep/io/grid_result.hpp>
+
+namespace halostep {
+
+struct Figure {
+  std::string name;
+  std::variant<bool, std::int64_t, double, std::string, std::vector<std::int64_t>> value;
+};
+
+/// How a run ended: figures for programs and for the result file, and rows for people.
+struct Summary {
+  std::string headline;
+  std::vector<std::pair<std::string, std::string>> rows;
+  std::vector<Figure> figures;
+  /// Why the run fell short of its goal, if it did.
+  std::string shortfall{};
+
+  /// One object on one line. A number that is not finite becomes null.
+  [[nodiscard]] std::string json() const;
+  [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::vector<Attribute> attributes() const;
+};
+
+/// "1 rank", "2 ranks"
+std::string counted(std::int64_t count, const std::string& noun);
+
+}  // namespace halostep

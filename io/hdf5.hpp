@@ -1,0 +1,88 @@
+#pragma once
+// HDF5's C interface with owned handles, and failures as exceptions.
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include <hdf5.h>
+
+#include <halostep/core/box.hpp>
+
+namespace halostep::hdf5 {
+
+/// Stops HDF5 from printing its own account of each failure.
+void silence();
+
+/// Throws a machine error with the innermost cause that HDF5 recorded.
+[[noreturn]] void fail();
+
+template <class Status>
+Status check(Status status) {
+  if (status < 0) fail();
+  return status;
+}
+
+/// Owns any HDF5 identifier.
+class Handle {
+ public:
+  Handle() = default;
+  explicit Handle(hid_t id) : id_(check(id)) {}
+  Handle(Handle&& other) noexcept : id_(other.release()) {}
+  Handle& operator=(Handle&& other) noexcept {
+    std::swap(id_, other.id_);
+    return *this;
+  }
+  ~Handle() {
+    if (id_ >= 0) H5Idec_ref(id_);
+  }
+
+  operator hid_t() const { return id_; }
+  /// Closes now, so that a failure to write is reported.
+  void close() { check(H5Idec_ref(release())); }
+  hid_t release() { return std::exchange(id_, H5I_INVALID_HID); }
+
+ private:
+  hid_t id_ = H5I_INVALID_HID;
+};
+
+template <class T>
+hid_t type_of() {
+  if constexpr (std::is_same_v<T, double>)
+    return H5T_NATIVE_DOUBLE;
+  else if constexpr (std::is_same_v<T, float>)
+    return H5T_NATIVE_FLOAT;
+  else if constexpr (std::is_same_v<T, std::int64_t>)
+    return H5T_NATIVE_INT64;
+  else {
+    static_assert(std::is_same_v<T, std::int8_t>);
+    return H5T_NATIVE_INT8;
+  }
+}
+
+/// HDF5 lists the slowest axis first.
+inline std::array<hsize_t, 3> extents(Index3 index) {
+  return {static_cast<hsize_t>(index.z), static_cast<hsize_t>(index.y),
+          static_cast<hsize_t>(index.x)};
+}
+
+Handle scalar_space();
+Handle list_space(std::size_t length);
+Handle grid_space(Index3 shape);
+/// The space of a grid with one box of it selected, which may be empty.
+Handle selection(Index3 shape, const Box& box);
+
+void write_attribute(hid_t object, const std::string& name, hid_t type, hid_t space,
+                     const void* data);
+/// As a UTF-8 string of variable length, which Python reads as a str.
+void write_attribute(hid_t object, const std::string& name, const std::string& text);
+
+template <class T>
+void write_list_attribute(hid_t object, const std::string& name, std::span<const T> values) {
+  write_attribute(object, name, type_of<T>(), list_space(values.size()), values.data());
+}
+
+}  // namespace halostep::hdf5

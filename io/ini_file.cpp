@@ -1,0 +1,92 @@
+#include <halostep/io/ini_file.hpp>
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include <halostep/core/detail/text.hpp>
+#include <halostep/core/error.hpp>
+
+namespace halostep {
+namespace {
+
+bool is_blank_or_comment(std::string_view text) {
+  text = trim(text);
+  return text.empty() || text.front() == '#' || text.front() == ';';
+}
+
+/// A comment starts a line or follows a blank, so "run#2.h5" keeps its name.
+std::string_view without_comment(std::string_view text) {
+  for (std::size_t i = 1; i < text.size(); ++i) {
+    if ((text[i] == '#' || text[i] == ';') && (text[i - 1] == ' ' || text[i - 1] == '\t')) {
+      return trim(text.substr(0, i));
+    }
+  }
+  return trim(text);
+}
+
+/// Inside quotes, a doubled quote stands for one.
+std::string parse_value(std::string_view text) {
+  const std::string_view quoted = trim(text);
+  if (quoted.starts_with('"') || quoted.starts_with('\'')) {
+    std::string value;
+    for (std::size_t i = 1; i < quoted.size(); ++i) {
+      if (quoted[i] == quoted.front() && (++i == quoted.size() || quoted[i] != quoted.front())) {
+        if (is_blank_or_comment(quoted.substr(i))) return value;
+        break;
+      }
+      value += quoted[i];
+    }
+  }
+  return std::string(without_comment(text));
+}
+
+std::string normal_key(std::string_view text) {
+  std::string key = lower_case(trim(text));
+  std::ranges::replace(key, '_', '-');
+  return key.starts_with("--") ? key.substr(2) : key;
+}
+
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+  text.remove_prefix(line.size());
+  if (text.starts_with('\r')) text.remove_prefix(1);
+  if (text.starts_with('\n')) text.remove_prefix(1);
+  return trim(line);
+}
+
+}  // namespace
+
+std::vector<IniEntry> parse_ini(std::string_view text, const std::string& file_name) {
+  std::vector<IniEntry> entries;
+  std::string section;
+  for (int number = 1; !text.empty(); ++number) {
+    const std::string_view line = take_line(text);
+    if (is_blank_or_comment(line)) continue;
+    const std::string_view bare = without_comment(line);
+    if (bare.starts_with('[') && bare.ends_with(']')) {
+      section = lower_case(trim(bare.substr(1, bare.size() - 2)));
+    } else if (const std::size_t separator = bare.find_first_of("=:");
+               separator != std::string_view::npos) {
+      entries.push_back({section, normal_key(line.substr(0, separator)),
+                         parse_value(line.substr(separator + 1)), number});
+    } else {
+      throw input_error(fmt::format(
+          "{}:{}: expected \"key = value\", but found \"{}\"; a title or comment must start with #",
+          file_name, number, excerpt(line)));
+    }
+  }
+  return entries;
+}
+
+std::string ini_line(std::string_view key, std::string value) {
+  std::ranges::replace_if(value, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+  if (parse_value(" " + value) != value) {
+    std::string quoted = "\"";
+    for (const char c : value) quoted.append(c == '"' ? 2 : 1, c);
+    value = quoted + '"';
+  }
+  return fmt::format("{} = {}\n", key, value);
+}
+
+}  // namespace halostep

@@ -1,0 +1,57 @@
+#include <halostep/io/pending_file.hpp>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <random>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <halostep/core/error.hpp>
+
+namespace halostep {
+namespace {
+
+[[noreturn]] void refuse(const std::filesystem::path& target, std::string_view cause) {
+  throw machine_error(fmt::format("cannot write {}: {}", target.string(), cause));
+}
+
+}  // namespace
+
+PendingFile::PendingFile(std::filesystem::path target) : target_(std::move(target)) {
+  if (access(target_.c_str(), W_OK) == 0) {
+    if (!is_regular_file(target_)) refuse(target_, "it is a folder or a device");
+    target_ = canonical(target_);  // a link keeps pointing at the result
+  } else if (errno != ENOENT) {
+    refuse(target_, std::strerror(errno));
+  }
+  temporary_ =
+      target_.parent_path() / fmt::format("halostep-{:08x}.partial", std::random_device()());
+  const int descriptor = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666);
+  if (descriptor < 0)
+    refuse(target_,
+           errno == ENOENT ? "its folder does not exist or takes no files" : std::strerror(errno));
+  close(descriptor);
+}
+
+PendingFile::~PendingFile() {
+  std::error_code ignored;
+  if (!temporary_.empty()) remove(temporary_, ignored);
+}
+
+void PendingFile::commit() {
+  if (std::rename(temporary_.c_str(), target_.c_str()) != 0) refuse(target_, std::strerror(errno));
+  temporary_.clear();
+}
+
+void require_writable(const std::filesystem::path& target) {
+  try {
+    const PendingFile trial(target);
+  } catch (const Error& error) {
+    throw input_error(error.what());
+  }
+}
+
+}  // namespace halostep

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+
+#include <halostep/comm/detail/communicator.hpp>
+#include <halostep/io/grid_result.hpp>
+
+namespace halostep {
+
+/// The layout of docs/file-formats.md. A change that old readers would misread raises it.
+inline constexpr std::int64_t result_format_version = 1;
+
+/// Writes a result file, or leaves an earlier one as it was. Collective.
+void write_result(const Communicator& ranks, const std::filesystem::path& path,
+                  const GridResult& result, const Encoding& encoding);
+
+/// Throws a machine error if the disk has no room for the result's fields, uncompressed.
+void require_disk_space(const std::filesystem::path& path, const GridResult& result,
+                        const Encoding& encoding);
+
+}  // namespace halostep
