@@ -21,7 +21,7 @@ add_subdirectory(io)
 add_subdirectory(solvers)
 add_subdirectory(apps)
 
-if(HALOSTEP_TESTS)
+if(HALOSTEP_TESTS OR HALOSTEP_BENCHMARKS)
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -1,4 +1,5 @@
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 #include <optional>
 
@@ -48,6 +49,9 @@ ExitCode run(std::span<const std::string> arguments) {
     return ExitCode::done;
   }
   select_gpu_before_mpi();
+  // Nothing here uses shared file pointers, and Open MPI 4.1's probe for one crashes on a long
+  // path.
+  setenv("OMPI_MCA_sharedfp", "^lockedfile", 0);
   int thread_support = 0;
   check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &thread_support));
   const ExitCode code = run_on_all_ranks(arguments);

@@ -1,0 +1,58 @@
+# Links between ranks that can be slowed down, for the tests and the benchmarks.
+add_library(halostep_delays OBJECT support/delays.cpp)
+target_include_directories(halostep_delays PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(halostep_delays PUBLIC MPI::MPI_CXX)
+
+if(HALOSTEP_BENCHMARKS)
+  add_subdirectory(bench)
+endif()
+if(NOT HALOSTEP_TESTS)
+  return()
+endif()
+
+find_package(GTest CONFIG REQUIRED)
+add_library(halostep_test_main STATIC support/main.cpp)
+target_include_directories(halostep_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(halostep_test_main PUBLIC halostep_comm GTest::gmock)
+
+# More ranks than cores, and root in a container, are both usual for tests.
+set(launcher_environment
+  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+  OMPI_MCA_hwloc_base_binding_policy=none
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
+
+# Builds the program test_NAME, and runs it once for each count of RANKS.
+function(halostep_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "RANKS;LIBRARIES;SOURCES")
+  add_executable(test_${name})
+  halostep_sources(test_${name} ${test_SOURCES})
+  target_link_libraries(test_${name} PRIVATE halostep_test_main OpenMP::OpenMP_CXX ${test_LIBRARIES})
+  foreach(ranks IN LISTS test_RANKS)
+    add_test(NAME ${name}.${ranks}
+             COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:test_${name}>
+                     --gtest_brief=1)
+    set_tests_properties(${name}.${ranks} PROPERTIES
+      TIMEOUT 300 PROCESSORS ${ranks} ENVIRONMENT "${launcher_environment}")
+  endforeach()
+endfunction()
+
+halostep_test(core RANKS 1
+  SOURCES core/boxes_test.cpp core/formula_test.cpp core/loops_test.cu)
+halostep_test(comm RANKS 1 2 3 4 7 LIBRARIES halostep_delays
+  SOURCES comm/communicator_test.cpp comm/decomposition_test.cpp comm/halo_test.cpp)
+halostep_test(io RANKS 1 3 LIBRARIES halostep_io
+  SOURCES io/ini_file_test.cpp io/result_file_test.cpp)
+halostep_test(obstacle RANKS 1 2 3 4 5 LIBRARIES halostep_obstacle halostep_delays hwy::hwy
+  SOURCES solvers/obstacle/accuracy_test.cpp solvers/obstacle/asynchronous_test.cpp
+          solvers/obstacle/stopping_test.cpp solvers/obstacle/sweep_test.cpp)
+
+# The program as users run it.
+file(GLOB scripts CONFIGURE_DEPENDS apps/test_*.py)
+foreach(script IN LISTS scripts)
+  cmake_path(GET script STEM name)
+  string(REPLACE "test_" "program." name ${name})
+  add_test(NAME ${name} COMMAND ${HALOSTEP_PYTHON} -B -m pytest -q -ra -p no:cacheprovider ${script})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 PROCESSORS 2
+    ENVIRONMENT "${launcher_environment};MPIEXEC=${MPIEXEC_EXECUTABLE}"
+    ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endforeach()

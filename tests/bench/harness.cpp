@@ -1,0 +1,45 @@
+#include "bench/harness.hpp"
+
+#include <halostep/comm/placement.hpp>
+#include <halostep/core/detail/host.hpp>
+
+namespace halostep::bench {
+namespace {
+
+class Silent final : public benchmark::BenchmarkReporter {
+ public:
+  bool ReportContext(const Context& /*context*/) override { return true; }
+  void ReportRuns(const std::vector<Run>& /*runs*/) override {}
+};
+
+void run_all() {
+  const Communicator ranks(MPI_COMM_WORLD);
+  benchmark::AddCustomContext("ranks", std::to_string(ranks.size()));
+  benchmark::AddCustomContext("cpu", host::processor() + ", " + host::simd());
+  benchmark::AddCustomContext("device", choose_device(MPI_COMM_WORLD).name());
+  Silent silent;
+  benchmark::RunSpecifiedBenchmarks(ranks.is_root() ? nullptr : &silent);
+}
+
+}  // namespace
+
+void once(benchmark::internal::Benchmark* benchmark) {
+  benchmark->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);
+}
+
+void report(benchmark::State& state, double seconds) {
+  while (state.KeepRunning()) state.SetIterationTime(seconds);
+}
+
+}  // namespace halostep::bench
+
+int main(int count, char** words) {
+  halostep::select_gpu_before_mpi();
+  int thread_support = 0;
+  MPI_Init_thread(&count, &words, MPI_THREAD_FUNNELED, &thread_support);
+  benchmark::Initialize(&count, words);
+  const bool understood = !benchmark::ReportUnrecognizedArguments(count, words);
+  if (understood) halostep::bench::run_all();
+  MPI_Finalize();
+  return understood ? 0 : 2;
+}

@@ -1,0 +1,72 @@
+// One rank's speed and memory.
+
+#include <halostep/comm/placement.hpp>
+#include <halostep/core/detail/gpu.hpp>
+#include <halostep/core/detail/host.hpp>
+
+#include "bench/ceilings.hpp"
+#include "bench/obstacle_baselines.hpp"
+#include "bench/obstacle_timing.hpp"
+
+namespace halostep::bench {
+namespace {
+
+using obstacle::Method;
+
+void sweep(benchmark::State& state, DeviceChoice choice, Method method) {
+  const Device device = choose_device(MPI_COMM_SELF, choice);
+  const auto nodes = static_cast<int>(state.range());
+  const std::int64_t size = Index3{nodes, nodes, nodes}.product();
+  const double seconds = solver_sweep_seconds(MPI_COMM_SELF, device, nodes, {method});
+  const double ceiling = memory_ceiling(device, size);
+  report(state, seconds);
+  state.counters["ceiling_GB/s"] = ceiling / 1e9;
+  state.counters["%_of_ceiling"] = 100 * 24 * static_cast<double>(size) / seconds / ceiling;
+  if constexpr (gpu::built) {
+    if (device.is_gpu()) {
+      state.counters["%_of_one_sweep"] = 100 * single_sweep_seconds(device, nodes) / seconds;
+      state.counters["x_textbook"] = textbook_sweep_seconds(device, nodes) / seconds;
+    }
+  }
+}
+
+/// What a time-stepping solver takes from the device's free memory when all its data are arrays.
+void memory(benchmark::State& state, DeviceChoice choice) {
+  const Device device = choose_device(MPI_COMM_SELF, choice);
+  const auto available = [&] {
+    return device.is_gpu() ? gpu::available_bytes() : host::available_bytes();
+  };
+  const auto nodes = static_cast<int>(state.range());
+  const BoxReader<double> ones = [](const Box&, std::span<double> values) {
+    std::ranges::fill(values, 1.0);
+  };
+  const obstacle::Problem problem{.grid = {{nodes, nodes, nodes}},
+                                  .obstacle = ones,
+                                  .source = ones,
+                                  .boundary = ones,
+                                  .initial = ones,
+                                  .exact = ones,
+                                  .steps = obstacle::TimeSteps{1, 1}};
+  const std::int64_t before = available();
+  const obstacle::Solver solver =
+      test::solve(MPI_COMM_SELF, device, problem, {.max_iterations = 2});
+  report(state, solver.result().seconds);
+  state.counters["bytes_a_node"] =
+      static_cast<double>(before - available()) / static_cast<double>(problem.grid.shape.product());
+}
+
+void gpu_sizes(benchmark::internal::Benchmark* benchmark) {
+  benchmark->Arg(256)->Arg(512)->Arg(768)->Apply(once);
+}
+
+BENCHMARK_CAPTURE(sweep, cuda / jacobi, DeviceChoice::cuda, Method::jacobi)->Apply(gpu_sizes);
+BENCHMARK_CAPTURE(sweep, cuda / red_black, DeviceChoice::cuda, Method::red_black)->Apply(gpu_sizes);
+BENCHMARK_CAPTURE(sweep, cpu / jacobi, DeviceChoice::cpu, Method::jacobi)->Arg(256)->Apply(once);
+BENCHMARK_CAPTURE(sweep, cpu / red_black, DeviceChoice::cpu, Method::red_black)
+    ->Arg(256)
+    ->Apply(once);
+BENCHMARK_CAPTURE(memory, cuda, DeviceChoice::cuda)->Arg(768)->Apply(once);
+BENCHMARK_CAPTURE(memory, cpu, DeviceChoice::cpu)->Arg(384)->Apply(once);
+
+}  // namespace
+}  // namespace halostep::bench

@@ -1,0 +1,148 @@
+#include <halostep/comm/detail/asynchronous_halo.hpp>
+#include <halostep/comm/detail/distributed_array.hpp>
+#include <halostep/comm/detail/halo_exchange.hpp>
+#include <halostep/core/detail/copy.hpp>
+
+#include "support/delays.hpp"
+#include "support/field.hpp"
+#include "support/on_each_device.hpp"
+#include "support/random.hpp"
+
+namespace halostep::test {
+namespace {
+
+/// Cuts anywhere, so that some blocks are thinner than the halo and some are empty.
+HaloSetup random_setup(const Communicator& ranks, const Device& device, int seed,
+                       int element_bytes) {
+  Random random(seed);
+  const Index3 parts = random.process_grid(ranks.size());
+  std::array<std::vector<int>, 3> cuts;
+  for (int axis = 0; axis < 3; ++axis) {
+    cuts[axis] = {0, random.integer(1, 12)};
+    for (int i = 1; i < parts[axis]; ++i) cuts[axis].push_back(random.integer(0, cuts[axis][1]));
+    std::ranges::sort(cuts[axis]);
+  }
+  const Halo halo{random.integer(1, 3),
+                  static_cast<Halo::Reach>(random.integer(1, 3)),
+                  {random.coin(), random.coin(), random.coin()}};
+  return {ranks, device,        Decomposition(cuts),
+          halo,  element_bytes, random.coin() ? HaloRoute::automatic : HaloRoute::pinned};
+}
+
+/// An array whose values tell which node they belong to, and in which round they were set.
+template <class T>
+class Stamped {
+ public:
+  explicit Stamped(const HaloSetup& setup)
+      : setup_(setup),
+        block_(setup.blocks, setup.ranks.rank(), setup.halo),
+        array_(setup.device, block_) {}
+
+  [[nodiscard]] RawView view() const { return array_.view(); }
+
+  void stamp_owned(int round) const {
+    Field<T> stamps(block_.owned);
+    each_node(block_.owned, [&](Index3 node) { stamps[node] = stamp(node, round); });
+    const Buffer<T> staged(setup_.device, stamps.values);
+    copy(setup_.device, packed_view(staged.data(), block_.owned), view(), block_.owned);
+    setup_.device.synchronize();
+  }
+
+  /// Counts the nodes within the halo's reach that lack the stamp, and those beyond it that
+  /// changed.
+  [[nodiscard]] int wrong_nodes(int round) const {
+    Field<T> stored(block_.stored);
+    download(setup_.device, stored.box, std::span(stored.values),
+             [&](View<T> to) { copy(setup_.device, view(), to, stored.box); });
+    int wrong = 0;
+    each_node(stored.box, [&](Index3 node) {
+      int outside = 0;
+      for (int axis = 0; axis < 3; ++axis) {
+        if (node[axis] < block_.owned.lower[axis] || node[axis] >= block_.owned.upper[axis])
+          ++outside;
+      }
+      if (stored[node] !=
+          (outside <= static_cast<int>(setup_.halo.reach) ? stamp(node, round) : T{}))
+        ++wrong;
+    });
+    return wrong;
+  }
+
+ private:
+  [[nodiscard]] T stamp(Index3 node, int round) const {
+    int value = round;
+    for (int axis = 0; axis < 3; ++axis)
+      value = 13 * value + (node[axis] + 3 * block_.shape[axis]) % block_.shape[axis];
+    return static_cast<T>(value + 1);
+  }
+
+  HaloSetup setup_;
+  Block block_;
+  DistributedArray<T> array_;
+};
+
+template <class T>
+void expect_exchanges_to_fill_halos(const Communicator& ranks, const Device& device,
+                                    int first_seed) {
+  for (int seed = first_seed; seed < first_seed + 12; ++seed) {
+    const HaloSetup setup = random_setup(ranks, device, seed, sizeof(T));
+    const Stamped<T> array(setup);
+    HaloExchange halos(setup);
+    for (int round = 0; round < 4; ++round) {
+      array.stamp_owned(round);
+      halos.exchange(array.view());
+      EXPECT_EQ(array.wrong_nodes(round), 0) << "seed " << seed << ", round " << round;
+    }
+  }
+}
+
+HALOSTEP_DEVICE_SUITE(Halos);
+
+TEST_P(Halos, AnExchangeFillsAnyHaloOfAnyType) {
+  expect_exchanges_to_fill_halos<double>(ranks, device, 0);
+  expect_exchanges_to_fill_halos<float>(ranks, device, 100);
+  expect_exchanges_to_fill_halos<std::uint8_t>(ranks, device, 200);
+}
+
+TEST_P(Halos, SettlingGivesThePresentValuesWhateverPaceTheRanksKept) {
+  for (int seed = 0; seed < 12; ++seed) {
+    const HaloSetup setup = random_setup(ranks, device, seed, sizeof(double));
+    const Stamped<double> array(setup);
+    const std::array views{array.view()};
+    AsynchronousHalo halos(setup);
+    Random own(seed * 100 + ranks.rank());
+    for (int last = 100; last <= 300; last += 100) {
+      for (int round = own.integer(0, 20); round > 0; --round) {
+        array.stamp_owned(round);
+        halos.offer(array.view());
+        halos.collect(views);
+      }
+      array.stamp_owned(last);
+      halos.settle(array.view(), views);
+      EXPECT_EQ(ranks.max(array.wrong_nodes(last)), 0) << "seed " << seed;
+    }
+    halos.offer(array.view());  // left for the destructor to drain
+  }
+}
+
+TEST_P(Halos, OffersToARankThatIsNotListeningNeitherBlockNorPileUp) {
+  if (ranks.size() == 1) GTEST_SKIP() << "needs a neighbour";
+  const Box grid{{}, {8, 8, 4 * ranks.size()}};
+  const HaloSetup setup{
+      ranks,
+      device,
+      Decomposition::balanced(grid.upper, grid, ranks.size(), Index3{1, 1, ranks.size()}),
+      {}};
+  const Stamped<double> array(setup);
+  AsynchronousHalo halos(setup);
+  if (ranks.is_root()) {
+    const Delays counter({});
+    for (int round = 0; round < 20'000; ++round) halos.offer(array.view());
+    EXPECT_EQ(Delays::sends(), 1);
+    EXPECT_EQ(Delays::blocking_calls(), 0);
+  }
+  ranks.barrier();
+}
+
+}  // namespace
+}  // namespace halostep::test

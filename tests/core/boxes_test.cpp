@@ -1,0 +1,50 @@
+#include <halostep/core/detail/boxes.hpp>
+
+#include <gmock/gmock.h>
+
+#include <halostep/core/grid.hpp>
+
+#include "support/field.hpp"
+#include "support/random.hpp"
+
+namespace halostep::test {
+namespace {
+
+TEST(Boxes, DifferenceCoversEachNodeOutsideTheHoleOnce) {
+  Random random(1);
+  for (int trial = 0; trial < 300; ++trial) {
+    const Box outer{random.index(-2, 2), random.index(3, 8)};
+    const Box inner{random.index(-3, 4), random.index(0, 9)};
+    Field<int> covered(outer);
+    for (const Box& piece : difference(outer, inner))
+      each_node(piece, [&](Index3 node) { ++covered[node]; });
+    each_node(outer, [&](Index3 node) { ASSERT_EQ(covered[node], inner.contains(node) ? 0 : 1); });
+  }
+}
+
+TEST(Boxes, SlabsOfAHugeBoxAreWholePlanesThatFollowOneAnother) {
+  const Box box{{0, 0, 5}, {1000, 700, 4000}};
+  int next = box.lower.z;
+  for (const Box& slab : slabs(box)) {
+    EXPECT_EQ(slab.lower.z, next);
+    EXPECT_EQ(slab.size(), std::int64_t{700'000} * slab.shape().z);
+    EXPECT_LE(slab.size(), 1 << 21);
+    next = slab.upper.z;
+  }
+  EXPECT_EQ(next, box.upper.z);
+}
+
+TEST(Boxes, SizesAndOffsetsPassTwoToThe31) {
+  const Box box{{}, {2000, 2000, 2000}};
+  EXPECT_EQ(box.size(), 8'000'000'000);
+  EXPECT_EQ(packed_view<double>(nullptr, box).offset({1999, 1999, 1999}), 7'999'999'999);
+}
+
+TEST(Grid, TheEndsOfAnAxisAreExact) {
+  const Grid grid{{50, 3, 3}, {0.1, 0, 0}, {1.0 / 3, 1, 1}};
+  EXPECT_EQ(grid.coordinate(0, 0), 0.1);
+  EXPECT_EQ(grid.coordinate(0, 49), 1.0 / 3);
+}
+
+}  // namespace
+}  // namespace halostep::test

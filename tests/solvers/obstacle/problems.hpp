@@ -1,0 +1,68 @@
+#pragma once
+
+#include <halostep/comm/detail/communicator.hpp>
+#include <halostep/solvers/obstacle/solver.hpp>
+
+#include "support/field.hpp"
+#include "support/random.hpp"
+
+namespace halostep::test {
+
+using obstacle::Exchange;
+using obstacle::Method;
+using obstacle::Options;
+using obstacle::Problem;
+using obstacle::Result;
+using obstacle::Solver;
+using obstacle::Status;
+
+/// A paraboloid that the solution leaves tangentially at r = 0.6, to go on as a harmonic function.
+inline Problem dome(int nodes) {
+  const Formula solution("r <= 0.6 ? 1 - r^2 : 0.432/r - 0.08");
+  return {.grid = {{nodes, nodes, nodes}, {-1, -1, -1}, {1, 1, 1}},
+          .obstacle = Formula("1 - r^2"),
+          .boundary = solution,
+          .exact = solution};
+}
+
+/// Rough data, each item an array or a constant, and convection on both sides of the upwind limit.
+inline Problem random_problem(Random& random, Index3 shape) {
+  const auto data = [&](double low, double high) -> GridFunction {
+    if (random.integer(0, 2) == 0) return random.real(low, high);
+    Field<> field(Box{{}, shape});
+    std::ranges::generate(field.values, [&] { return random.real(low, high); });
+    return field.reader();
+  };
+  Problem problem{
+      .grid = {shape, {-1, 0, 2}, {random.real(0, 1), random.real(1, 2), random.real(3, 4)}},
+      .diffusion = random.real(0.1, 1),
+      .reaction = random.real(0, 3),
+      .obstacle = data(-1, 0.5),
+      .source = data(-20, 20),
+      .boundary = data(0.5, 1),
+      .initial = data(-1, 1)};
+  for (int axis = 0; axis < 3; ++axis) {
+    problem.convection[axis] = random.real(-4, 4) * problem.diffusion / problem.grid.spacing(axis);
+  }
+  if (random.coin()) problem.steps = {1, random.real(0.01, 1)};
+  return problem;
+}
+
+inline Solver solve(MPI_Comm ranks, const Device& device, const Problem& problem,
+                    const Options& options = {}) {
+  Solver solver(ranks, device, problem, options);
+  while (!solver.finished()) solver.advance();
+  return solver;
+}
+
+inline Field<> own_solution(const Solver& solver) { return {solver.owned(), solver.solution()}; }
+
+inline Field<> whole_solution(const Communicator& ranks, const Solver& solver, const Grid& grid) {
+  const Field<> own = own_solution(solver);
+  Field<> whole(grid.nodes());
+  each_node(own.box, [&](Index3 node) { whole[node] = own[node]; });
+  ranks.sum_in_place(whole.values);
+  return whole;
+}
+
+}  // namespace halostep::test

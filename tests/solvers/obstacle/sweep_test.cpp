@@ -1,0 +1,115 @@
+#include <hwy/targets.h>
+
+#include "solvers/obstacle/problems.hpp"
+#include "solvers/obstacle/reference.hpp"
+#include "support/on_each_device.hpp"
+
+namespace halostep::test {
+namespace {
+
+/// A random problem that stops after a few sweeps, on a random split. Some blocks are one node
+/// thick, and some are wide enough for several tiles of the GPU's kernel.
+struct Case {
+  Problem problem;
+  Options options;
+  int sweeps;
+
+  Case(int seed, int ranks) {
+    Random random(seed);
+    const Index3 parts = random.process_grid(ranks);
+    Index3 shape;
+    for (int axis = 0; axis < 3; ++axis) {
+      constexpr Index3 largest{140, 80, 50};
+      shape[axis] =
+          2 + parts[axis] + random.integer(0, random.integer(0, 2) == 0 ? 3 : largest[axis]);
+    }
+    problem = random_problem(random, shape);
+    sweeps = random.integer(1, 7);
+    const Method method = random.coin() ? Method::jacobi : Method::red_black;
+    options = {
+        .method = method,
+        .relaxation = random.coin() ? 1 : random.real(0.5, method == Method::jacobi ? 1 : 1.9),
+        .tolerance = 0,
+        .max_iterations = sweeps,
+        .process_grid = parts,
+        .halo_route = random.coin() ? HaloRoute::automatic : HaloRoute::pinned};
+  }
+
+  [[nodiscard]] Reference reference() const {
+    Reference plain(problem);
+    for (int i = 0; i < sweeps; ++i) plain.sweep(options.method, options.relaxation.value_or(1));
+    return plain;
+  }
+
+  [[nodiscard]] Field<> on_one_rank(const Device& device) const {
+    Options alone = options;
+    alone.process_grid.reset();
+    return own_solution(solve(MPI_COMM_SELF, device, problem, alone));
+  }
+};
+
+/// Strong over-relaxation makes the first iterates large.
+double relative_distance(const Field<>& part, const Field<>& whole) {
+  return distance(part, whole) / distance(whole, Field<>(whole.box));
+}
+
+HALOSTEP_DEVICE_SUITE(Sweeps);
+
+TEST_P(Sweeps, ValuesAndResidualMatchTheSerialReference) {
+  for (int seed = 0; seed < 30; ++seed) {
+    const Case drawn(seed, ranks.size());
+    const Solver solver = solve(MPI_COMM_WORLD, device, drawn.problem, drawn.options);
+    const Reference plain = drawn.reference();
+    const double residual = plain.relative_residual(plain.u());
+    EXPECT_LT(relative_distance(own_solution(solver), plain.u()), 1e-13) << "seed " << seed;
+    EXPECT_NEAR(solver.result().residual, residual, 1e-12 * (1 + residual)) << "seed " << seed;
+  }
+}
+
+TEST_P(Sweeps, AnySplitGivesTheBitsOfOneRank) {
+  if (ranks.size() == 1) GTEST_SKIP() << "needs several ranks";
+  for (int seed = 100; seed < 130; ++seed) {
+    Case drawn(seed, ranks.size());
+    if (seed % 3 == 0) drawn.problem.source = Formula("20*sin(9*x*y + z - t)");
+    const Solver solver = solve(MPI_COMM_WORLD, device, drawn.problem, drawn.options);
+    EXPECT_EQ(distance(own_solution(solver), drawn.on_one_rank(device)), 0) << "seed " << seed;
+  }
+}
+
+TEST_P(Sweeps, ManyStepsGiveTheBitsOfOneRank) {
+  if (ranks.size() == 1) GTEST_SKIP() << "needs several ranks";
+  Problem problem = dome(21);
+  problem.obstacle = Formula("1 - (x - t)^2 - y^2 - z^2 - t");
+  problem.steps = {12, 0.01};
+  const Solver together = solve(MPI_COMM_WORLD, device, problem);
+  const Solver alone = solve(MPI_COMM_SELF, device, problem);
+  EXPECT_EQ(together.result().iterations, alone.result().iterations);
+  EXPECT_EQ(distance(own_solution(together), own_solution(alone)), 0);
+}
+
+TEST_P(Sweeps, GpuAndAnyNumberOfThreadsAgree) {
+  if (ranks.size() > 1) GTEST_SKIP() << "runs on one rank";
+  for (int seed = 200; seed < 212; ++seed) {
+    const Case drawn(seed, 1);
+    EXPECT_LE(
+        relative_distance(drawn.on_one_rank(device), drawn.on_one_rank(Device::cpu(seed % 5 + 1))),
+        device.is_gpu() ? 1e-14 : 0)
+        << "seed " << seed;
+  }
+}
+
+TEST(CpuSweeps, EveryInstructionSetMatchesTheSerialReference) {
+  if (Communicator(MPI_COMM_WORLD).size() > 1) GTEST_SKIP() << "runs on one rank";
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    for (int seed = 300; seed < 312; ++seed) {
+      const Case drawn(seed, 1);
+      EXPECT_LT(relative_distance(drawn.on_one_rank(Device::cpu(2)), drawn.reference().u()), 1e-13)
+          << hwy::TargetName(target) << ", seed " << seed;
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+}  // namespace
+}  // namespace halostep::test
