@@ -34,34 +34,33 @@ HWY_INLINE int lanes() { return static_cast<int>(hn::Lanes(doubles)); }
 
 /// The aligned vectors that cover some nodes of a row. Only the outer two can have idle lanes.
 struct Cover {
-  int start;  ///< x of the first lane
-  int last;   ///< nodes from there to the last vector
-  int begin;  ///< the active nodes, counted from `start`
+  int start;            ///< x of the first lane
+  std::ptrdiff_t last;  ///< nodes from there to the last vector
+  int begin;            ///< the active nodes, counted from `start`
   int end;
 
   Cover(int origin, const Box& covered, const Box& active)
       : start(covered.lower.x - (covered.lower.x - origin) % lanes()),
-        last((covered.upper.x - 1 - start) / lanes() * lanes()),
+        last((covered.upper.x - 1 - start) & -lanes()),
         begin(active.lower.x - start),
         end(active.upper.x - start) {}
 
-  [[nodiscard]] HWY_INLINE Mask active(int i) const {
-    const auto before = [i](int limit) HWY_ATTR {
-      return hn::FirstN(doubles, std::clamp(limit - i, 0, lanes()));
-    };
-    return hn::AndNot(before(begin), before(end));
+  [[nodiscard]] HWY_INLINE Mask active(std::ptrdiff_t i) const {
+    const Vector node = hn::Iota(doubles, static_cast<double>(i));
+    return hn::AndNot(hn::Lt(node, hn::Set(doubles, begin)), hn::Lt(node, hn::Set(doubles, end)));
   }
 };
 
-/// A row of an operand. A constant is one vector that every position maps to, so that one loop
-/// serves both kinds.
+/// An operand from some node on. A constant is one vector that every offset maps to, so that one
+/// loop serves both kinds.
 struct OperandRow {
   const double* first;
-  int position_mask;
+  std::ptrdiff_t offset_mask;
 
-  HWY_INLINE Vector operator[](int i) const {
-    return hn::Load(doubles, first + (i & position_mask));
+  [[nodiscard]] HWY_INLINE const double* at(std::ptrdiff_t i) const {
+    return first + (i & offset_mask);
   }
+  HWY_INLINE Vector operator[](std::ptrdiff_t i) const { return hn::Load(doubles, at(i)); }
 };
 
 class OperandRows {
@@ -81,20 +80,31 @@ class OperandRows {
 
 /// The rows that the relaxation of one row reads.
 struct Rows {
-  const double *centre, *south, *north, *below, *above;
+  const double *below, *centre, *above;
+  std::ptrdiff_t stride;  ///< from the centre to the row north of it
   OperandRow rhs, obstacle;
+
+  /// Moves `count` rows north. The operands have the block's layout, which the ring does not.
+  [[nodiscard]] HWY_INLINE Rows north(std::ptrdiff_t count, std::ptrdiff_t block_stride) const {
+    return {below + count * stride,
+            centre + count * stride,
+            above + count * stride,
+            stride,
+            {rhs.at(count * block_stride), rhs.offset_mask},
+            {obstacle.at(count * block_stride), obstacle.offset_mask}};
+  }
 };
 
 /// `relax` of stencil.hpp for the vector at `i`, term for term.
-HWY_INLINE Vector relax_vector(const Weights& w, const Rows& rows, int i) {
+HWY_INLINE Vector relax_vector(const Weights& w, const Rows& rows, std::ptrdiff_t i) {
   const auto add = [](Vector sum, double weight, const double* values) HWY_ATTR {
     return hn::MulAdd(hn::Set(doubles, weight), hn::LoadU(doubles, values), sum);
   };
   Vector sum = hn::Mul(hn::Set(doubles, w.rhs), rows.rhs[i]);
   sum = add(sum, w.u.centre, rows.centre + i);
   sum = add(sum, w.u.below, rows.below + i);
-  sum = add(sum, w.u.south, rows.south + i);
-  sum = add(sum, w.u.north, rows.north + i);
+  sum = add(sum, w.u.south, rows.centre + i - rows.stride);
+  sum = add(sum, w.u.north, rows.centre + i + rows.stride);
   sum = add(sum, w.u.west, rows.centre + i - 1);
   sum = add(sum, w.u.east, rows.centre + i + 1);
   sum = add(sum, w.u.above, rows.above + i);
@@ -102,31 +112,33 @@ HWY_INLINE Vector relax_vector(const Weights& w, const Rows& rows, int i) {
 }
 
 /// One stage on one row, whose first lane has `index_sum`. Idle lanes are copied from `idle`.
-template <bool RedBlack>
+/// `fetch(i)` asks for memory that later rows will need.
+template <bool RedBlack, class Fetch>
 HWY_INLINE void relax_row(const Weights& w, const Rows& rows, const Cover& cover, int stage,
-                          int index_sum, const double* idle, double* out) {
-  const auto value = [&](int i) HWY_ATTR {
+                          int index_sum, const double* idle, double* out, const Fetch& fetch) {
+  const auto value = [&](std::ptrdiff_t i) HWY_ATTR {
+    fetch(i);
     const Vector relaxed = relax_vector(w, rows, i);
     if constexpr (!RedBlack) return relaxed;
     const Vector kept = hn::Load(doubles, rows.centre + i);
     const bool first_lane =
-        relaxes(Pass::red_black_sweep, stage, index_sum + (lanes() == 1 ? i : 0));
+        relaxes(Pass::red_black_sweep, stage, index_sum + (lanes() == 1 ? static_cast<int>(i) : 0));
     return first_lane ? hn::OddEven(kept, relaxed) : hn::OddEven(relaxed, kept);
   };
-  const auto edge = [&](int i) HWY_ATTR {
+  const auto edge = [&](std::ptrdiff_t i) HWY_ATTR {
     hn::Store(hn::IfThenElse(cover.active(i), value(i), hn::Load(doubles, idle + i)), doubles,
               out + i);
   };
   edge(0);
-  for (int i = lanes(); i < cover.last; i += lanes()) hn::Store(value(i), doubles, out + i);
+  for (std::ptrdiff_t i = lanes(); i < cover.last; i += lanes())
+    hn::Store(value(i), doubles, out + i);
   if (cover.last > 0) edge(cover.last);
 }
 
 HWY_INLINE Rows rows_at(const View<const double>& u, const OperandRows& rhs,
                         const OperandRows& obstacle, Index3 node) {
   const double* centre = &u[node];
-  return {centre,           centre - u.row, centre + u.row,   centre - u.plane,
-          centre + u.plane, rhs.at(node),   obstacle.at(node)};
+  return {centre - u.plane, centre, centre + u.plane, u.row, rhs.at(node), obstacle.at(node)};
 }
 
 /// The first-stage values of three planes of a strip.
@@ -146,22 +158,23 @@ class Ring {
     }
   }
 
-  [[nodiscard]] HWY_INLINE double* at(Index3 node) const {
+  [[nodiscard]] std::ptrdiff_t stride() const { return row_; }
+  [[nodiscard]] double* at(Index3 node) const {
     return &values_[most_lanes + (node.x - start_) + (node.y - first_y_) * row_ +
-                    node.z % 3 * plane_];
+                    (node.z + 3) % 3 * plane_];
   }
 
  private:
   int start_;
   int first_y_;
-  std::int64_t row_;
-  std::int64_t plane_;
+  std::ptrdiff_t row_;
+  std::ptrdiff_t plane_;
   hwy::AlignedFreeUniquePtr<double[]> values_;  // NOLINT(modernize-avoid-c-arrays)
 };
 
 template <bool RedBlack>
-void relax_strip(const System& system, Pass pass, View<const double> from, View<double> to,
-                 const Box& strip) {
+HWY_FLATTEN void relax_strip(const System& system, Pass pass, View<const double> from,
+                             View<double> to, const Box strip) {
   const Weights weights = system.weights;
   const OperandRows rhs(system.rhs);
   const OperandRows obstacle(system.obstacle);
@@ -170,24 +183,44 @@ void relax_strip(const System& system, Pass pass, View<const double> from, View<
   const Cover first(from.origin.x, needed, staged);
   const Cover second(from.origin.x, strip, strip);
   const Ring ring(first, needed);
-  const auto is_staged = [&](int y, int z) { return staged.contains({staged.lower.x, y, z}); };
-  const auto staged_row = [&](int y, int z) HWY_ATTR -> const double* {
-    return is_staged(y, z) ? ring.at({second.start, y, z}) : &from[{second.start, y, z}];
-  };
+  const std::ptrdiff_t stride = from.row;
+  const int height = needed.shape().y;
 
   for (int z = needed.lower.z; z < needed.upper.z; ++z) {
-    for (int y = needed.lower.y; y < needed.upper.y; ++y) {
-      if (is_staged(y, z)) {
-        const Index3 node{first.start, y, z};
-        const Rows rows = rows_at(from, rhs, obstacle, node);
-        relax_row<RedBlack>(weights, rows, first, 0, node.x + y + z, rows.centre, ring.at(node));
+    const Index3 lead{first.start, needed.lower.y, z};
+    const Index3 trail{second.start, needed.lower.y, z - 1};
+    const Rows inputs = rows_at(from, rhs, obstacle, lead);
+    const Rows stages{ring.at(trail - Index3{0, 0, 1}),
+                      ring.at(trail),
+                      ring.at(trail + Index3{0, 0, 1}),
+                      ring.stride(),
+                      rhs.at(trail),
+                      obstacle.at(trail)};
+    double* const staged_plane = ring.at(lead);
+    double* const result_plane = to.data + to.offset(trail);
+
+    for (int j = 0; j < height; ++j) {
+      const int y = needed.lower.y + j;
+      // Each stage asks for two of the four arrays, two rows ahead, so memory is never idle.
+      const std::ptrdiff_t ahead = j + 2 < height ? 2 * stride : from.plane + (2 - height) * stride;
+      const Rows rows = inputs.north(j, stride);
+      double* const staged_row = staged_plane + j * ring.stride();
+      if (staged.contains({staged.lower.x, y, z})) {
+        relax_row<RedBlack>(weights, rows, first, 0, lead.x + y + z, rows.centre, staged_row,
+                            [&](std::ptrdiff_t i) {
+                              __builtin_prefetch(rows.above + ahead + i);
+                              __builtin_prefetch(rows.obstacle.at(ahead + i));
+                            });
+      } else {
+        std::copy_n(rows.centre, first.last + lanes(), staged_row);
       }
       if (strip.contains({strip.lower.x, y, z - 1})) {
-        const Index3 node{second.start, y, z - 1};
-        const Rows rows{staged_row(y, z - 1), staged_row(y - 1, z - 1), staged_row(y + 1, z - 1),
-                        staged_row(y, z - 2), staged_row(y, z),         rhs.at(node),
-                        obstacle.at(node)};
-        relax_row<RedBlack>(weights, rows, second, 1, node.x + y + z - 1, &to[node], &to[node]);
+        double* const result = result_plane + j * stride;
+        relax_row<RedBlack>(weights, stages.north(j, stride), second, 1, trail.x + y + z - 1,
+                            result, result, [&](std::ptrdiff_t i) {
+                              __builtin_prefetch(rows.rhs.at(ahead + i));
+                              __builtin_prefetch(result + ahead + i, 1);
+                            });
       }
     }
   }
@@ -199,8 +232,8 @@ void pass_over_strip(const System& system, Pass pass, View<const double> from, V
   relax_strip<false>(system, pass, from, to, strip);
 }
 
-SquaredNorms measure_strip(const System& system, View<const double> u, const Box& strip,
-                           double scale) {
+HWY_FLATTEN SquaredNorms measure_strip(const System& system, View<const double> u, const Box& strip,
+                                       double scale) {
   const OperandRows rhs(system.rhs);
   const OperandRows obstacle(system.obstacle);
   const Cover cover(u.origin.x, strip, strip);
@@ -209,7 +242,7 @@ SquaredNorms measure_strip(const System& system, View<const double> u, const Box
   for (int z = strip.lower.z; z < strip.upper.z; ++z) {
     for (int y = strip.lower.y; y < strip.upper.y; ++y) {
       const Rows rows = rows_at(u, rhs, obstacle, {cover.start, y, z});
-      for (int i = 0; i <= cover.last; i += lanes()) {
+      for (std::ptrdiff_t i = 0; i <= cover.last; i += lanes()) {
         Vector value = hn::Load(doubles, rows.centre + i);
         Vector residual = hn::Sub(value, relax_vector(system.weights, rows, i));
         if (i == 0 || i == cover.last) {
