@@ -14,6 +14,7 @@ try:
     from matplotlib.colors import Normalize
     from matplotlib.figure import Figure
     from matplotlib.patches import Patch
+    from numpy.typing import NDArray
 except ImportError as missing:
     sys.exit(f"halostep: plotting needs Python's h5py and matplotlib ({missing})")
 
@@ -21,9 +22,16 @@ NEWEST_FORMAT = 1
 MOST_PIXELS = 1024  # a side; larger slices are read with a stride
 CONTACT_COLOUR = "orangered"
 
+Values = NDArray[np.float64]
+
 
 class InputError(Exception):
     """A problem with the user's file or options."""
+
+
+def finite_or_nan(values: Values) -> Values:
+    """matplotlib leaves out a NaN, but cannot scale to an infinity."""
+    return np.where(np.isfinite(values), values, np.nan)
 
 
 @dataclass
@@ -40,11 +48,11 @@ class Slice:
     def along(self, result: h5py.File, axis: str) -> slice:
         return slice(None, None, -(-len(result[axis]) // MOST_PIXELS))
 
-    def read(self, result: h5py.File, name: str) -> np.ndarray:
+    def read(self, result: h5py.File, name: str) -> Values:
         where = tuple(self.index if a == self.normal else self.along(result, a) for a in "zyx")
-        return np.ma.masked_invalid(result[name][where])
+        return finite_or_nan(result[name][where])
 
-    def coordinates(self, result: h5py.File) -> list[np.ndarray]:
+    def coordinates(self, result: h5py.File) -> list[Values]:
         return [result[axis][self.along(result, axis)] for axis in self.axes]
 
 
@@ -78,10 +86,10 @@ def draw_slice(panel: Axes, result: h5py.File, cut: Slice, norm: Normalize) -> N
 
 def draw_profile(panel: Axes, result: h5py.File, cuts: list[Slice]) -> None:
     line = (cuts[0].index, cuts[1].index)
-    u = np.ma.masked_invalid(result["u"][line])
-    panel.plot(result["x"][:], u, label="u", linewidth=2)
+    x = result["x"][:]
+    panel.plot(x, finite_or_nan(result["u"][line]), label="u", linewidth=2)
     low, high = panel.get_ylim()
-    panel.plot(result["x"][:], result["obstacle"][line], "--", color=CONTACT_COLOUR, label="obstacle")
+    panel.plot(x, result["obstacle"][line], "--", color=CONTACT_COLOUR, label="obstacle")
     panel.set(xlabel="x", ylim=(low - 0.15 * (high - low), high), title="Profile along x")
     panel.legend()
 
@@ -108,7 +116,8 @@ def draw_obstacle(result: h5py.File, point: list[float] | None) -> Figure:
     figure = Figure(figsize=(12, 7.5), layout="constrained")
     top, bottom = figure.subfigures(2, 1, height_ratios=[4, 3])
     cuts = slices_through(result, point or middle_of_contact(result))
-    values = np.concatenate([cut.read(result, "u").compressed() for cut in cuts])
+    values = np.concatenate([cut.read(result, "u").ravel() for cut in cuts])
+    values = values[np.isfinite(values)]
     norm = Normalize(values.min(), values.max()) if len(values) else Normalize(0, 1)
     panels = top.subplots(1, 3)
     for panel, cut in zip(panels, cuts):

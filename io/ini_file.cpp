@@ -31,9 +31,10 @@ std::string parse_value(std::string_view text) {
   if (quoted.starts_with('"') || quoted.starts_with('\'')) {
     std::string value;
     for (std::size_t i = 1; i < quoted.size(); ++i) {
-      if (quoted[i] == quoted.front() && (++i == quoted.size() || quoted[i] != quoted.front())) {
-        if (is_blank_or_comment(quoted.substr(i))) return value;
-        break;
+      if (quoted[i] == quoted.front()) {
+        const std::string_view rest = quoted.substr(++i);
+        if (is_blank_or_comment(rest)) return value;
+        if (rest.front() != quoted.front()) break;
       }
       value += quoted[i];
     }

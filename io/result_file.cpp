@@ -71,6 +71,7 @@ void write_attribute(hid_t object, const Attribute& attribute) {
 
 void write_coordinates(hid_t file, const GridResult& result) {
   std::vector<Handle> fields;
+  fields.reserve(result.fields.size());
   for (const GridField& field : result.fields)
     fields.emplace_back(H5Dopen2(file, field.name.c_str(), H5P_DEFAULT));
   for (int axis = 0; axis < 3; ++axis) {

@@ -50,7 +50,7 @@ void Sender::send(RawView array) {
   copy(context_->device, array, packed, message_.box);
   packed_.record(context_->device.stream());
   if (route() == Route::pinned) {
-    const gpu::Stream downloads = context_->downloads.get();
+    gpu::Stream downloads = context_->downloads.get();
     packed_.hold(downloads);
     gpu::copy(downloads, packed.layout.data, buffers_.wire(), buffers_.bytes());
     packed_.record(downloads);
@@ -73,7 +73,7 @@ bool Receiver::poll() {
   }
   if (state_ == State::listening && request_.done()) {
     if (buffers_.route() == Route::pinned) {
-      const gpu::Stream uploads = context_->uploads.get();
+      gpu::Stream uploads = context_->uploads.get();
       gpu::copy(uploads, buffers_.wire(), buffers_.packed(received_).layout.data, buffers_.bytes());
       copied_.record(uploads);
     }

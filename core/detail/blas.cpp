@@ -21,15 +21,15 @@ class HostBlas final : public Blas {
     const double largest = max_magnitude(x);
     if (largest == 0) return 0;
     double sum = 0;
-#pragma omp parallel for simd num_threads(threads_) reduction(+ : sum)
-    for (std::size_t i = 0; i < x.size(); ++i) sum += (x[i] / largest) * (x[i] / largest);
+#pragma omp parallel for num_threads(threads_) reduction(+ : sum)
+    for (const double value : x) sum += (value / largest) * (value / largest);
     return largest * std::sqrt(sum);
   }
 
   double max_magnitude(std::span<const double> x) override {
     double largest = 0;
-#pragma omp parallel for simd num_threads(threads_) reduction(max : largest)
-    for (std::size_t i = 0; i < x.size(); ++i) largest = std::max(largest, std::abs(x[i]));
+#pragma omp parallel for num_threads(threads_) reduction(max : largest)
+    for (const double value : x) largest = std::max(largest, std::abs(value));
     return largest;
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 // Reductions over the nodes of a box on any device. Call them from *.cu files.
 
+#include <array>
 #include <numeric>
 #include <vector>
 
@@ -44,7 +45,7 @@ __global__ void __launch_bounds__(Tiling::threads)
   for (unsigned tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
     tiling.visit(tile, [&](Index3 node) { mine = combine(mine, function(node)); });
   }
-  __shared__ T values[Tiling::threads];
+  __shared__ std::array<T, Tiling::threads> values;
   values[threadIdx.x] = mine;
   for (unsigned half = Tiling::threads / 2; half > 0; half /= 2) {
     __syncthreads();

@@ -16,6 +16,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace halostep::bench::HWY_NAMESPACE {
+namespace {
 
 /// The compiler vectorises it for the same instruction set as the solver's kernels.
 void triad(std::span<double> a, const double* b, const double* c) {
@@ -23,6 +24,7 @@ void triad(std::span<double> a, const double* b, const double* c) {
   for (std::size_t i = 0; i < a.size(); ++i) a[i] = b[i] + 3 * c[i];
 }
 
+}  // namespace
 }  // namespace halostep::bench::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

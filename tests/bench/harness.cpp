@@ -27,8 +27,18 @@ void once(benchmark::internal::Benchmark* benchmark) {
   benchmark->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);
 }
 
-void report(benchmark::State& state, double seconds) {
-  while (state.KeepRunning()) state.SetIterationTime(seconds);
+void report(benchmark::State& state, const std::function<Figures()>& measure) {
+  constexpr int rounds = 5;
+  std::map<std::string, std::vector<double>> samples;
+  for (int round = 0; round < rounds; ++round) {
+    for (const auto& [name, value] : measure()) samples[name].push_back(value);
+  }
+  for (auto& [name, values] : samples) {
+    std::ranges::sort(values);
+    state.counters[name] = values[rounds / 2];
+  }
+  while (state.KeepRunning()) state.SetIterationTime(state.counters.at("seconds"));
+  state.counters.erase("seconds");
 }
 
 }  // namespace halostep::bench

@@ -16,14 +16,15 @@ void split(benchmark::State& state, Exchange exchange, HaloRoute route) {
   const Communicator ranks(MPI_COMM_WORLD);
   const Device device = choose_device(MPI_COMM_WORLD, DeviceChoice::cuda);
   const auto nodes = static_cast<int>(state.range());
-  double alone = 0;
-  ranks.on_root(
-      [&] { alone = solver_sweep_seconds(MPI_COMM_SELF, device, nodes, {Method::jacobi}); });
-  const double together =
-      solver_sweep_seconds(MPI_COMM_WORLD, device, nodes,
-                           {.method = Method::jacobi, .exchange = exchange, .halo_route = route});
-  report(state, together);
-  state.counters["%_of_one_rank"] = 100 * alone / together;
+  report(state, [&] {
+    double alone = 0;
+    ranks.on_root(
+        [&] { alone = solver_sweep_seconds(MPI_COMM_SELF, device, nodes, {Method::jacobi}); });
+    const double together =
+        solver_sweep_seconds(MPI_COMM_WORLD, device, nodes,
+                             {.method = Method::jacobi, .exchange = exchange, .halo_route = route});
+    return Figures{{"seconds", together}, {"%_of_one_rank", 100 * alone / together}};
+  });
 }
 
 /// The dome's time to tolerance, with links of a given latency in microseconds.
@@ -31,27 +32,27 @@ void latency(benchmark::State& state) {
   const Device device = Device::cpu(1);
   const test::Delays delays({.latency = std::chrono::microseconds(state.range())});
   const auto seconds = [&](Exchange exchange) {
-    return median([&] {
-      return test::solve(MPI_COMM_WORLD, device, test::dome(65), {Method::jacobi, exchange})
-          .result()
-          .seconds;
-    });
+    return test::solve(MPI_COMM_WORLD, device, test::dome(65), {Method::jacobi, exchange})
+        .result()
+        .seconds;
   };
-  const double synchronous = seconds(Exchange::synchronous);
-  const double asynchronous = seconds(Exchange::asynchronous);
-  report(state, asynchronous);
-  state.counters["sync_ms"] = 1e3 * synchronous;
-  state.counters["x_sync"] = synchronous / asynchronous;
+  report(state, [&] {
+    const double synchronous = seconds(Exchange::synchronous);
+    const double asynchronous = seconds(Exchange::asynchronous);
+    return Figures{{"seconds", asynchronous},
+                   {"sync_ms", 1e3 * synchronous},
+                   {"x_sync", synchronous / asynchronous}};
+  });
 }
 
 BENCHMARK_CAPTURE(split, sync, Exchange::synchronous, HaloRoute::automatic)->Arg(512)->Apply(once);
 BENCHMARK_CAPTURE(split, async, Exchange::asynchronous, HaloRoute::automatic)
     ->Arg(512)
     ->Apply(once);
-BENCHMARK_CAPTURE(split, sync / pinned, Exchange::synchronous, HaloRoute::pinned)
+BENCHMARK_CAPTURE(split, sync_pinned, Exchange::synchronous, HaloRoute::pinned)
     ->Arg(512)
     ->Apply(once);
-BENCHMARK_CAPTURE(split, async / pinned, Exchange::asynchronous, HaloRoute::pinned)
+BENCHMARK_CAPTURE(split, async_pinned, Exchange::asynchronous, HaloRoute::pinned)
     ->Arg(512)
     ->Apply(once);
 BENCHMARK(latency)->Arg(0)->Arg(1000)->Apply(once);

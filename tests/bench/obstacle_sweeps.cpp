@@ -17,17 +17,19 @@ void sweep(benchmark::State& state, DeviceChoice choice, Method method) {
   const Device device = choose_device(MPI_COMM_SELF, choice);
   const auto nodes = static_cast<int>(state.range());
   const std::int64_t size = Index3{nodes, nodes, nodes}.product();
-  const double seconds = solver_sweep_seconds(MPI_COMM_SELF, device, nodes, {method});
-  const double ceiling = memory_ceiling(device, size);
-  report(state, seconds);
-  state.counters["ceiling_GB/s"] = ceiling / 1e9;
-  state.counters["%_of_ceiling"] = 100 * 24 * static_cast<double>(size) / seconds / ceiling;
-  if constexpr (gpu::built) {
-    if (device.is_gpu()) {
-      state.counters["%_of_one_sweep"] = 100 * single_sweep_seconds(device, nodes) / seconds;
-      state.counters["x_textbook"] = textbook_sweep_seconds(device, nodes) / seconds;
+  report(state, [&] {
+    const double seconds = solver_sweep_seconds(MPI_COMM_SELF, device, nodes, {method});
+    const double ceiling = memory_ceiling(device, size);
+    Figures figures{{"seconds", seconds},
+                    {"ceiling_GB/s", ceiling / 1e9},
+                    {"%_of_ceiling", 100 * 24 * static_cast<double>(size) / seconds / ceiling}};
+    if constexpr (gpu::built) {
+      if (!device.is_gpu()) return figures;
+      figures["%_of_one_sweep"] = 100 * single_sweep_seconds(device, nodes) / seconds;
+      figures["x_textbook"] = textbook_sweep_seconds(device, nodes) / seconds;
     }
-  }
+    return figures;
+  });
 }
 
 /// What a time-stepping solver takes from the device's free memory when all its data are arrays.
@@ -47,22 +49,24 @@ void memory(benchmark::State& state, DeviceChoice choice) {
                                   .initial = ones,
                                   .exact = ones,
                                   .steps = obstacle::TimeSteps{1, 1}};
-  const std::int64_t before = available();
-  const obstacle::Solver solver =
-      test::solve(MPI_COMM_SELF, device, problem, {.max_iterations = 2});
-  report(state, solver.result().seconds);
-  state.counters["bytes_a_node"] =
-      static_cast<double>(before - available()) / static_cast<double>(problem.grid.shape.product());
+  report(state, [&] {
+    const std::int64_t before = available();
+    const obstacle::Solver solver =
+        test::solve(MPI_COMM_SELF, device, problem, {.max_iterations = 2});
+    const auto taken = static_cast<double>(before - available());
+    return Figures{{"seconds", solver.result().seconds},
+                   {"bytes_a_node", taken / std::pow(nodes, 3)}};
+  });
 }
 
 void gpu_sizes(benchmark::internal::Benchmark* benchmark) {
   benchmark->Arg(256)->Arg(512)->Arg(768)->Apply(once);
 }
 
-BENCHMARK_CAPTURE(sweep, cuda / jacobi, DeviceChoice::cuda, Method::jacobi)->Apply(gpu_sizes);
-BENCHMARK_CAPTURE(sweep, cuda / red_black, DeviceChoice::cuda, Method::red_black)->Apply(gpu_sizes);
-BENCHMARK_CAPTURE(sweep, cpu / jacobi, DeviceChoice::cpu, Method::jacobi)->Arg(256)->Apply(once);
-BENCHMARK_CAPTURE(sweep, cpu / red_black, DeviceChoice::cpu, Method::red_black)
+BENCHMARK_CAPTURE(sweep, cuda_jacobi, DeviceChoice::cuda, Method::jacobi)->Apply(gpu_sizes);
+BENCHMARK_CAPTURE(sweep, cuda_red_black, DeviceChoice::cuda, Method::red_black)->Apply(gpu_sizes);
+BENCHMARK_CAPTURE(sweep, cpu_jacobi, DeviceChoice::cpu, Method::jacobi)->Arg(256)->Apply(once);
+BENCHMARK_CAPTURE(sweep, cpu_red_black, DeviceChoice::cpu, Method::red_black)
     ->Arg(256)
     ->Apply(once);
 BENCHMARK_CAPTURE(memory, cuda, DeviceChoice::cuda)->Arg(768)->Apply(once);

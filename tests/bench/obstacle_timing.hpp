@@ -12,10 +12,8 @@ inline double solver_sweep_seconds(MPI_Comm ranks, const Device& device, int nod
   const obstacle::Problem problem{.grid = {{nodes, nodes, nodes}},
                                   .source = Formula("100*sin(9*x*y + z)")};
   options.max_iterations = device.is_gpu() ? 1000 : 200;
-  return median([&] {
-    const obstacle::Result result = test::solve(ranks, device, problem, options).result();
-    return result.seconds / static_cast<double>(result.iterations);
-  });
+  const obstacle::Result result = test::solve(ranks, device, problem, options).result();
+  return result.seconds / static_cast<double>(result.iterations);
 }
 
 }  // namespace halostep::bench

@@ -22,6 +22,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace halostep::obstacle::HWY_NAMESPACE {
+namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 constexpr int most_lanes = 8;  // rows are padded to this many nodes
@@ -260,6 +261,7 @@ HWY_FLATTEN SquaredNorms measure_strip(const System& system, View<const double> 
           hn::GetLane(hn::SumOfLanes(doubles, values))};
 }
 
+}  // namespace
 }  // namespace halostep::obstacle::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

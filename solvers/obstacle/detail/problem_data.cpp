@@ -57,18 +57,20 @@ double ProblemData::time_after(std::int64_t step) const {
 
 void ProblemData::load_step(std::int64_t step) {
   if (!steps_ || !rhs_array_) return level_->set_data(source_values_, obstacle_values_);
+  const Array& rhs_array = *rhs_array_;
+  const double inverse_dt = 1 / steps_->dt;
   const double time = time_after(step);
   load_changing_data(time);
   if (obstacle_.depends_on_time() || boundary_.depends_on_time()) check_obstacle_and_boundary(time);
 
-  const View<double> rhs = rhs_array_->view();
+  const View<double> rhs = rhs_array.view();
   if (source_array_) {
     copy(level_->device(), source_array_->view(), rhs, level_->block().stored);
   } else {
     source_.sample(time, level_->block().stored, rhs);
   }
   if (source_.depends_on_time()) check_source({rhs}, time);
-  blas().add_scaled(1 / steps_->dt, level_->current().storage(), rhs_array_->storage());
+  blas().add_scaled(inverse_dt, level_->current().storage(), rhs_array.storage());
   level_->set_data({rhs}, obstacle_values_);
 }
 

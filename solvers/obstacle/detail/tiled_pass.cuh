@@ -37,7 +37,7 @@ struct Job {
 
 template <int Rows>
 struct Patch {
-  double2 row[Rows];
+  std::array<double2, Rows> row;
 };
 
 /// One bit for each node of a patch: bit 2 r + i is node i of row r.
@@ -130,8 +130,7 @@ struct Borders {
             south[min(warp + 1, Shape::warps - 1)][threadIdx.x]};
   }
 
-  double2 south[Shape::warps][Shape::lanes];
-  double2 north[Shape::warps][Shape::lanes];
+  std::array<std::array<double2, Shape::lanes>, Shape::warps> south, north;
 };
 
 template <int Rows>
