@@ -199,6 +199,9 @@ class Parser {
   }
 
   [[noreturn]] void unexpected(std::string_view wanted) {
+    if (!rest().empty() && static_cast<unsigned char>(rest().front()) > 127) {
+      fail("this character is not plain ASCII; type it again");
+    }
     if (rest().starts_with(',')) fail("stray comma; write decimals with a point, as in 0.5");
     if (rest().starts_with('=')) fail("a single \"=\" is not an operator; compare with \"==\"");
     fail(fmt::format("expected {}{}", wanted, rest().empty() ? " before the end" : ""));

@@ -16,6 +16,7 @@ SAVED_OTHERWISE = {
     "capitals": CLEAN.upper(),
     "annotated": "; My problem\n\n[obstacle]\n" + CLEAN.replace("\n", "   # why\n\n"),
     "typed": CLEAN.replace(" = ", "\t:\t").replace("start-time", "start_time").rstrip(),
+    "pasted": CLEAN.replace(" = ", "\u00a0=\u00a0"),
     "quoted": CLEAN.replace("= ", '= "').replace("\n", '"\n'),
 }
 

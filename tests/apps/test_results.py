@@ -72,6 +72,7 @@ def test_vtk_places_each_value(on_cpu):
 
 @pytest.mark.parametrize("exchange", ["sync", "async"])
 def test_a_series_joins_along_time_in_xarray(halostep, exchange):
+    pytest.importorskip("netCDF4")
     halostep.solve(ranks=3, output="r&d.h5", output_every=2, exchange=exchange, **STEPPING)
     names = [f"r&d_{step:08}.h5" for step in (0, 2, 4)]
     assert sorted(os.listdir()) == ["r&d.h5", "r&d.xmf", *names]

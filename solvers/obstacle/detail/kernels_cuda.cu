@@ -10,7 +10,7 @@ namespace {
 /// the depth that finishes soonest. Deeper blocks would drift so far from their neighbours that
 /// the nodes they share fall out of the L2 cache.
 int choose_depth(int planes, std::int64_t tiles, int slots) {
-  constexpr int deepest = 40;
+  constexpr int deepest = 44;
   constexpr int overhead = 3;
   int best = 1;
   std::int64_t soonest = std::numeric_limits<std::int64_t>::max();
@@ -26,16 +26,15 @@ int choose_depth(int planes, std::int64_t tiles, int slots) {
 
 template <bool RhsIsArray, bool ObstacleIsArray>
 void launch(const Device& device, tiled::Job job) {
-  using Shape = tiled::Shape<3, 12, 1, RhsIsArray && ObstacleIsArray ? 0 : 1>;
   const Box& box = job.box;
   job.first_x = box.lower.x - (box.lower.x - job.from.origin.x) % 4;
-  job.tiles_x = divide_up(box.upper.x - job.first_x, Shape::written_x);
-  job.tiles_y = divide_up(box.shape().y, Shape::written_y);
+  job.tiles_x = divide_up(box.upper.x - job.first_x, tiled::written_x);
+  job.tiles_y = divide_up(box.shape().y, tiled::written_y);
   const std::int64_t tiles = std::int64_t{job.tiles_x} * job.tiles_y;
   job.depth = choose_depth(box.shape().z, tiles, gpu::multiprocessors());
   const auto blocks = static_cast<unsigned>(tiles * divide_up(box.shape().z, job.depth));
-  tiled::pass_kernel<Shape, RhsIsArray, ObstacleIsArray>
-      <<<blocks, dim3(Shape::lanes, Shape::warps), 0, device.stream()>>>(job);
+  tiled::pass_kernel<RhsIsArray, ObstacleIsArray>
+      <<<blocks, dim3(tiled::lanes, tiled::warps), 0, device.stream()>>>(job);
   gpu::check_launch();
 }
 
