@@ -5,7 +5,7 @@ option(HALOSTEP_TESTS "Build the tests" OFF)
 option(HALOSTEP_BENCHMARKS "Build the benchmarks" OFF)
 option(HALOSTEP_WERROR "Treat compiler warnings as errors" OFF)
 
-if(NOT CMAKE_BUILD_TYPE)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)

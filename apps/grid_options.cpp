@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include <fmt/core.h>
+
 #include <halostep/core/detail/text.hpp>
 #include <halostep/core/error.hpp>
 #include <halostep/io/dataset_reader.hpp>
@@ -38,27 +40,46 @@ auto blaming(const Setting& setting, const Work& work) {
   }
 }
 
-Index3 read_shape(const Settings& settings, std::span<const std::string> data_names,
-                  Index3 fallback) {
-  if (settings.given("grid")) return settings["grid"].shape(true);
+std::optional<GridDataset> first_dataset(const Settings& settings,
+                                         std::span<const std::string> data_names) {
   for (const std::string& name : data_names) {
     if (!settings.given(name)) continue;
     if (const auto path = dataset_path(settings[name])) {
-      return blaming(settings[name], [&] { return GridDataset(path->file, path->name).shape(); });
+      return blaming(settings[name], [&] { return GridDataset(path->file, path->name); });
     }
   }
-  return fallback;
+  return std::nullopt;
 }
 
 }  // namespace
 
-Grid read_grid(Settings& settings, std::span<const std::string> data_names, Index3 fallback) {
-  Grid grid{read_shape(settings, data_names, fallback)};
-  settings.resolve("grid", shape_text(grid.shape));
-  const std::vector<double> ends = settings["domain"].numbers({2, 6}, "A,B or X0,X1,Y0,Y1,Z0,Z1");
+Grid grid_in_domain(Index3 shape, const Setting& domain) {
+  const std::vector<double> ends = domain.numbers({2, 6}, "A,B or X0,X1,Y0,Y1,Z0,Z1");
+  Grid grid{shape};
   for (std::size_t axis = 0; axis < 3; ++axis) {
     grid.first[axis] = ends[2 * axis % ends.size()];
     grid.last[axis] = ends[(2 * axis + 1) % ends.size()];
+  }
+  return grid;
+}
+
+std::string domain_text(const Grid& grid) {
+  return fmt::format("{},{},{},{},{},{}", grid.first[0], grid.last[0], grid.first[1], grid.last[1],
+                     grid.first[2], grid.last[2]);
+}
+
+Grid read_grid(Settings& settings, std::span<const std::string> data_names, Index3 fallback) {
+  const std::optional<GridDataset> dataset = first_dataset(settings, data_names);
+  if (dataset) fallback = dataset->shape();
+  const Grid grid = grid_in_domain(settings.given("grid") ? settings["grid"].shape(true) : fallback,
+                                   settings["domain"]);
+  settings.resolve("grid", shape_text(grid.shape));
+  const std::optional<Grid> stored =
+      dataset && !settings.given("domain") ? dataset->grid() : std::nullopt;
+  if (stored && domain_text(*stored) != domain_text(grid)) {
+    settings.warn(fmt::format(
+        "the domain is {}, by default; the input file's coordinates would be --domain {}",
+        settings["domain"].text(), domain_text(*stored)));
   }
   return grid;
 }

@@ -7,6 +7,10 @@
 
 namespace halostep {
 
+Grid grid_in_domain(Index3 shape, const Setting& domain);
+/// The value of --domain that gives a grid.
+std::string domain_text(const Grid& grid);
+
 /// The grid of --grid and --domain. Without --grid, its shape is that of the first dataset among
 /// the options in `data_names`, or `fallback`.
 Grid read_grid(Settings& settings, std::span<const std::string> data_names, Index3 fallback);

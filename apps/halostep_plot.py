@@ -175,7 +175,10 @@ def main() -> int:
     arguments = parser.parse_args()
     try:
         figure = draw(arguments.result, arguments.at)
-        save(figure, arguments.output or arguments.result.with_suffix(".png"))
+        picture = arguments.output or arguments.result.with_suffix(".png")
+        if picture.exists() and picture.samefile(arguments.result):
+            raise InputError(f"writing {picture} would overwrite the result; choose another name")
+        save(figure, picture)
     except InputError as error:
         print(f"halostep: {error}", file=sys.stderr)
         return 2

@@ -35,9 +35,10 @@ OptionGroup Output::options() {
            {"compress", "", "", "compress the fields, without loss"}}};
 }
 
-Output::Output(const Context& context, std::int64_t steps) : ranks_(context.ranks) {
+Output::Output(Context& context, std::int64_t steps) : ranks_(context.ranks) {
   ranks_.agree([&] { read_settings(context.settings, steps); });
   if (wanted()) ranks_.on_root([&] { check_files(context.settings, steps); });
+  if (every_ > 0 && ranks_.is_root()) warn_of_leftovers(context.settings, steps);
 }
 
 void Output::read_settings(const Settings& settings, std::int64_t steps) {
@@ -71,6 +72,20 @@ void Output::check_files(const Settings& settings, std::int64_t steps) const {
   }
 }
 
+void Output::warn_of_leftovers(Settings& settings, std::int64_t steps) const {
+  std::error_code unlisted;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(path_.parent_path() / ".", unlisted)) {
+    const std::string name = entry.path().filename().string();
+    const std::int64_t step = std::strtoll(name.c_str() + name.rfind('_') + 1, nullptr, 10);
+    if (step_path(step).filename() != name || (step <= steps && wants_step(step))) continue;
+    return settings.warn(
+        fmt::format("{} is from an earlier run, and this one will not replace it; {} lists only "
+                    "this run's files",
+                    name, sidecar().string()));
+  }
+}
+
 std::filesystem::path Output::sidecar() const {
   return std::filesystem::path(path_).replace_extension(".xmf");
 }
@@ -97,8 +112,11 @@ void Output::write_step(std::int64_t step, const GridResult& result) {
 void Output::write_final(const GridResult& result) {
   if (!wanted()) return;
   write_result(ranks_, path_, result, encoding_);
-  write_sidecar(
-      result, series_.empty() ? std::vector<XdmfFrame>{{path_.filename().string(), {}}} : series_);
+  std::vector<XdmfFrame> frames = series_;
+  if (frames.empty() || frames.back().time < result.time) {
+    frames.push_back({path_.filename().string(), frames.empty() ? std::nullopt : result.time});
+  }
+  write_sidecar(result, frames);
 }
 
 void Output::write_sidecar(const GridResult& layout, std::span<const XdmfFrame> frames) const {

@@ -15,7 +15,7 @@ class Output {
 
   /// Checks, before any long work, that the files can be written and that none is an input.
   /// `steps` is 0 for a run that has none.
-  Output(const Context& context, std::int64_t steps);
+  Output(Context& context, std::int64_t steps);
 
   [[nodiscard]] bool wanted() const { return !path_.empty(); }
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
@@ -32,6 +32,7 @@ class Output {
  private:
   void read_settings(const Settings& settings, std::int64_t steps);
   void check_files(const Settings& settings, std::int64_t steps) const;
+  void warn_of_leftovers(Settings& settings, std::int64_t steps) const;
   [[nodiscard]] std::filesystem::path step_path(std::int64_t step) const;
   void write_sidecar(const GridResult& layout, std::span<const XdmfFrame> frames) const;
 

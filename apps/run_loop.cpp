@@ -65,6 +65,10 @@ ExitCode run_to_end(const Context& context, Stepper& stepper, Output& output,
     fmt::print(stderr, "halostep: there is no --output, so nothing will be written\n");
   }
 
+  for (const std::string& warning : context.settings.warnings()) {
+    if (speaks) fmt::print(stderr, "halostep: {}\n", warning);
+  }
+
   step_to_end(context, stepper, output, config);
 
   Summary summary = full_summary(context, stepper);

@@ -31,12 +31,18 @@ std::optional<std::int64_t> to_integer(std::string_view text, double largest) {
   return static_cast<std::int64_t>(*value);
 }
 
+/// A separator inside brackets, as in max(1,2), belongs to its formula.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> parts;
-  for (std::size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
-    end = text.find_first_of(separators);
-    parts.push_back(text.substr(0, end));
+  std::size_t start = 0;
+  int depth = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    depth += int{text[i] == '('} - int{text[i] == ')'};
+    if (depth > 0 || separators.find(text[i]) == std::string_view::npos) continue;
+    parts.push_back(text.substr(start, i - start));
+    start = i + 1;
   }
+  parts.push_back(text.substr(start));
   return parts;
 }
 

@@ -93,12 +93,17 @@ class Settings {
   [[nodiscard]] const std::vector<std::filesystem::path>& inputs() const { return inputs_; }
   void note_input(const std::filesystem::path& path) { inputs_.push_back(path); }
 
+  /// What is allowed but probably not meant. The run loop prints these as it starts.
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+  void warn(std::string text) { warnings_.push_back(std::move(text)); }
+
  private:
   std::vector<Option> options_;
   std::map<std::string, Setting> given_;
   std::map<std::string, Setting> defaults_;
   std::map<std::string, std::string> resolved_;
   std::vector<std::filesystem::path> inputs_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace halostep

@@ -79,6 +79,24 @@ GridDataset::GridDataset(const std::filesystem::path& file, const std::string& n
 
 Index3 GridDataset::shape() const { return opened_->shape; }
 
+std::optional<Grid> GridDataset::grid() const {
+  Grid grid{shape()};
+  for (int axis = 0; axis < 3; ++axis) {
+    const hid_t found = H5Dopen2(opened_->file, std::string(1, "xyz"[axis]).c_str(), H5P_DEFAULT);
+    if (found < 0) return std::nullopt;
+    const Handle scale(found);
+    if (grid.shape[axis] == 0 ||
+        H5Sget_simple_extent_npoints(Handle(H5Dget_space(scale))) != grid.shape[axis])
+      return std::nullopt;
+    std::vector<double> positions(grid.shape[axis]);
+    if (H5Dread(scale, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, positions.data()) < 0)
+      return std::nullopt;
+    grid.first[axis] = positions.front();
+    grid.last[axis] = positions.back();
+  }
+  return grid;
+}
+
 BoxReader<double> GridDataset::reader(Index3 grid_shape) const {
   if (shape() != grid_shape) {
     throw input_error(fmt::format("{} has shape ({}), but a {} grid needs (nz, ny, nx) = ({})",

@@ -32,7 +32,6 @@ class FieldWriter {
               const GridResult& result, bool compress)
       : ranks_(ranks), shape_(result.grid.shape), slabs_(slabs(result.owned)), compress_(compress) {
     slabs_.resize(ranks.max(slabs_.size()));  // a rank that has run out joins in with empty boxes
-    const bool whole_rows = ranks.min(result.owned.shape().x) == shape_.x;
     ranks.agree([&] {
       const Handle access(H5Pcreate(H5P_FILE_ACCESS));
       check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
@@ -40,9 +39,10 @@ class FieldWriter {
       transfer_ = Handle(H5Pcreate(H5P_DATASET_XFER));
       if (ranks.size() > 1) {
         check(H5Pset_fapl_mpio(access, ranks.handle(), MPI_INFO_NULL));
-        // Whole rows make long runs in the file, which each rank writes fastest on its own.
-        check(H5Pset_dxpl_mpio(
-            transfer_, compress || !whole_rows ? H5FD_MPIO_COLLECTIVE : H5FD_MPIO_INDEPENDENT));
+        check(H5Pset_dxpl_mpio(transfer_, compress ? H5FD_MPIO_COLLECTIVE : H5FD_MPIO_INDEPENDENT));
+        // Open MPI 4.1's collective writes report success on a full disk. Its independent ones do
+        // not.
+        check(H5Pset_dxpl_mpio_collective_opt(transfer_, H5FD_MPIO_INDIVIDUAL_IO));
       }
       file_ = Handle(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access));
     });

@@ -42,6 +42,9 @@ PendingFile::~PendingFile() {
 }
 
 void PendingFile::commit() {
+  std::error_code absent;
+  if (const auto earlier = status(target_, absent); !absent)
+    permissions(temporary_, earlier.permissions(), absent);
   if (std::rename(temporary_.c_str(), target_.c_str()) != 0) refuse(target_, std::strerror(errno));
   temporary_.clear();
 }

@@ -47,12 +47,13 @@ halostep_test(obstacle RANKS 1 2 3 4 5 LIBRARIES halostep_obstacle halostep_dela
           solvers/obstacle/stopping_test.cpp solvers/obstacle/sweep_test.cpp)
 
 # The program as users run it.
+add_library(full_disk MODULE support/full_disk.cpp)
 file(GLOB scripts CONFIGURE_DEPENDS apps/test_*.py)
 foreach(script IN LISTS scripts)
   cmake_path(GET script STEM name)
   string(REPLACE "test_" "program." name ${name})
   add_test(NAME ${name} COMMAND ${HALOSTEP_PYTHON} -B -m pytest -q -ra -p no:cacheprovider ${script})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 PROCESSORS 2
-    ENVIRONMENT "${launcher_environment};MPIEXEC=${MPIEXEC_EXECUTABLE}"
+    ENVIRONMENT "${launcher_environment};MPIEXEC=${MPIEXEC_EXECUTABLE};FULL_DISK_LIBRARY=$<TARGET_FILE:full_disk>"
     ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()

@@ -1,6 +1,7 @@
 #include <halostep/comm/detail/channels.hpp>
 
 #include <limits>
+#include <tuple>
 
 #include <halostep/comm/detail/ipc_handshake.hpp>
 #include <halostep/core/detail/text.hpp>
@@ -70,7 +71,13 @@ Channels::Channels(const HaloSetup& setup, bool acknowledged)
 }
 
 Channels::~Channels() {
-  if (!tried_ipc_ || unwinding()) return;
+  if (!tried_ipc_) return;
+  if (unwinding()) {
+    // Peers may still have the senders' memory mapped, and cannot be waited for, so it is never
+    // freed.
+    std::ignore = std::make_unique<std::deque<Sender>>(std::move(senders_)).release();
+    return;
+  }
   try {
     // Every receiver lets go of its sender's memory before any sender frees it.
     context_.device.synchronize();

@@ -27,22 +27,31 @@ std::string proc_value(const char* path, std::string_view key) {
   return {};
 }
 
-/// The tightest limit of this process's control group (version 2) and its parents.
-std::int64_t control_group_limit() {
+/// The tightest limit in the file `name`, from the root of a hierarchy down to one control group.
+std::int64_t tightest_limit(std::filesystem::path folder, const std::filesystem::path& group,
+                            const char* name) {
   std::int64_t tightest = std::numeric_limits<std::int64_t>::max();
-  const std::string entry = proc_value("/proc/self/cgroup", "0:");
-  if (entry.empty()) return tightest;
-  std::filesystem::path folder = "/sys/fs/cgroup";
-  const auto tighten = [&] {
+  for (const auto& part : group) {
+    folder /= part.relative_path();
     std::int64_t limit = 0;
-    if (std::ifstream(folder / "memory.max") >> limit) tightest = std::min(tightest, limit);
-  };
-  tighten();
-  for (const auto& part : std::filesystem::path(entry.substr(1)).relative_path()) {
-    folder /= part;
-    tighten();
+    if (std::ifstream(folder / name) >> limit) tightest = std::min(tightest, limit);
   }
   return tightest;
+}
+
+std::int64_t control_group_limit() {
+  std::int64_t limit = std::numeric_limits<std::int64_t>::max();
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const std::string group = line.substr(line.rfind(':') + 1);
+    if (line.starts_with("0::"))
+      limit = std::min(limit, tightest_limit("/sys/fs/cgroup", group, "memory.max"));
+    if (line.find(":memory:") != std::string::npos) {
+      limit =
+          std::min(limit, tightest_limit("/sys/fs/cgroup/memory", group, "memory.limit_in_bytes"));
+    }
+  }
+  return limit;
 }
 
 }  // namespace

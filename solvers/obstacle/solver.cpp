@@ -4,8 +4,8 @@
 #include <utility>
 
 #include <halostep/comm/detail/memory_check.hpp>
+#include <halostep/core/detail/require.hpp>
 #include <halostep/core/detail/stopwatch.hpp>
-#include <halostep/core/detail/text.hpp>
 #include <halostep/solvers/obstacle/detail/fields.hpp>
 #include <halostep/solvers/obstacle/detail/history.hpp>
 #include <halostep/solvers/obstacle/detail/problem_data.hpp>
@@ -49,6 +49,7 @@ class Solver::Run {
         criteria_{options.tolerance, sweeps_.relaxation, Stencil(problem).jacobi_radius(),
                   problem.grid.shape},
         step_count_(problem.steps ? problem.steps->count : 1),
+        in_time_(problem.steps.has_value()),
         level_(finest_level(ranks, device, problem, options)),
         data_(problem, level_) {
     result_.method = sweeps_.method;
@@ -82,8 +83,7 @@ class Solver::Run {
   [[nodiscard]] const Operand& obstacle() const { return data_.obstacle(); }
 
   void check_request(const Box& box, std::size_t values) const {
-    if ((box & level_.block().owned) == box && std::cmp_equal(box.size(), values)) return;
-    throw input_error("a reader needs a box of owned nodes, and room for exactly its values");
+    require_readable_box(box, level_.block().owned, 1, values);
   }
 
  private:
@@ -96,7 +96,12 @@ class Solver::Run {
     const Norms initial = level_.norms(level_.current().view());
     judge_ = std::make_unique<Judge>(criteria_, reference.residual, initial.residual);
     iteration_->begin(*judge_, initial);
-    const Status status = judge_->verdict(0, initial);
+    Status status = judge_->verdict(0, initial);
+    // Changes below the tolerance add up over many short steps, so a step is never skipped for
+    // that.
+    if (status == Status::converged && in_time_ && sweeps_.limit > 0 &&
+        !judge_->at_rounding_level(initial))
+      status = Status::running;
     return {status == Status::running && sweeps_.limit == 0 ? Status::iteration_limit : status, 0,
             initial};
   }
@@ -136,6 +141,7 @@ class Solver::Run {
   Sweeps sweeps_;
   Judge::Criteria criteria_;
   std::int64_t step_count_;
+  bool in_time_;
   Level level_;
   ProblemData data_;
   std::unique_ptr<Iteration> iteration_;

@@ -19,6 +19,7 @@ BAD_OPTIONS = [
     ("--steps 3", "--dt"),
     ("--relaxation 2", "cannot converge"),
     ("--relaxation 1.5 --method jacobi", "cannot converge with jacobi"),
+    ("--relaxation 1.4 --method jacobi --convection 1000,0,0", "cannot converge with jacobi"),
     ("--reaction -1e9", "positive diagonal"),
     ("--grid 2", "from 3 to"),
     ("--grid 9x9", "65x65x33"),
@@ -43,6 +44,7 @@ BAD_VALUES = [
     ("--initial '1/(z - 0.75)'", "initial value is infinite"),
     ("--exact 'asin(2*z)'", "exact solution is NaN"),
     ("--obstacle 'z - 0.9'", "boundary (0) is below the obstacle (0.1) at x = 0, y = 0, z = 1"),
+    ("--obstacle 'x < 0.01 ? 1 : -1e30'", "below the obstacle (1)"),
     ("--obstacle 't - 2' --steps 5 --dt 1", "t = 3"),
 ]
 

@@ -81,9 +81,9 @@ def test_a_series_joins_along_time_in_xarray(halostep, exchange):
     np.testing.assert_allclose(series.u, [EXPECTED + time for time in (0, 0.5, 1)], atol=1e-9)
 
     sidecar = ElementTree.parse("r&d.xmf")
-    assert [float(time.get("Value")) for time in sidecar.iter("Time")] == [0, 0.5, 1]
+    assert [float(time.get("Value")) for time in sidecar.iter("Time")] == [0, 0.5, 1, 1.25]
     links = sidecar.findall(".//Attribute[@Name='u']/DataItem")
-    assert [link.text for link in links] == [f"{name}:/u" for name in names]
+    assert [link.text for link in links] == [f"{name}:/u" for name in [*names, "r&d.h5"]]
 
 
 def test_compression_and_single_precision_shrink_the_file(halostep):
@@ -101,6 +101,24 @@ def test_any_folder_takes_a_parallel_result(on_cpu, folder):
     on_cpu.solve(ranks=2, output=f"{folder}/a.h5", **STEADY)
     with h5py.File(f"{folder}/a.h5") as result:
         np.testing.assert_allclose(result["u"], EXPECTED, atol=1e-9)
+
+
+@pytest.mark.parametrize("layout", [{}, {"process_grid": "3x1x1"}, {"compress": True}], ids=str)
+def test_a_disk_that_fills_up_leaves_the_earlier_result(on_cpu, monkeypatch, layout):
+    problem = dict(ranks=3, grid=65, source="1 + x*y*z", relaxation="auto", output="a.h5", **layout)
+    on_cpu.solve(**problem)
+    before = Path("a.h5").read_bytes()
+    monkeypatch.setenv("LD_PRELOAD", os.environ["FULL_DISK_LIBRARY"])
+    assert "cannot write a.h5" in on_cpu.refuse(code=1, quiet=True, **problem)
+    assert Path("a.h5").read_bytes() == before
+    assert sorted(os.listdir()) == ["a.h5", "a.xmf"]
+
+
+def test_a_second_run_warns_of_what_it_does_not_take_from_the_first(on_cpu):
+    on_cpu.solve(output="a.h5", output_every=2, **STEPPING)
+    again = on_cpu.run(output="a.h5", output_every=2, **dict(STEPPING, steps=3))
+    assert "a_00000004.h5 is from an earlier run" in again.stderr
+    assert "--domain 0,1,-2,2,1,4" in on_cpu.run(initial="a.h5:/u").stderr
 
 
 def test_one_run_starts_the_next(halostep):

@@ -85,12 +85,12 @@ class AsynchronousIteration final : public Iteration {
     constexpr std::int64_t most_age_a_ballot = 16;
     age_ += std::clamp<std::int64_t>(progress, 1, most_age_a_ballot);
 
-    Norms norms = level_->from_squares(sum);
-    norms.residual *= distrust_;
+    const Norms voted = level_->from_squares(sum);
+    const Norms norms{voted.residual * distrust_, voted.solution};
     next_vote_ = voted_at + schedule_.after(progress, norms.residual, estimate_->target(norms));
     const bool exhausted = slowest_ == sweeps_.limit;
     if (!exhausted && estimate_->verdict(age_, norms) == Status::running) {
-      return {Status::running, fastest.sweeps, norms};
+      return {Status::running, fastest.sweeps, voted};
     }
     return confirm(norms, exhausted);
   }
@@ -104,7 +104,7 @@ class AsynchronousIteration final : public Iteration {
     if (status == Status::running && exhausted) status = Status::iteration_limit;
 
     // If the step goes on, the next estimates are held to what this one turned out to be worth.
-    constexpr double most_distrust = 1e3;
+    constexpr double most_distrust = 10;
     if (norms.residual > estimated.residual) {
       distrust_ = std::min(distrust_ * norms.residual / estimated.residual, most_distrust);
     }

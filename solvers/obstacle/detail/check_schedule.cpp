@@ -17,10 +17,10 @@ int CheckSchedule::after(std::int64_t sweeps, double residual, double target) {
   all_sweeps_ += sweeps;
   residual_ = residual;
 
-  double interval =
-      std::clamp(3 * static_cast<double>(all_sweeps_), first_interval, longest_interval);
+  double interval = std::clamp(static_cast<double>(all_sweeps_), first_interval, longest_interval);
   const double predicted = margin * std::log(residual / target) / decay_per_sweep_;
   if (decay_per_sweep_ > 0 && predicted < interval) interval = std::max(predicted, 1.0);
+  if (residual <= target) interval = 1;
   return 2 * static_cast<int>(std::ceil(interval / 2));
 }
 

@@ -34,8 +34,8 @@ struct BelowObstacle {
     for (int axis = 0; axis < 3; ++axis) {
       inside[axis] = std::clamp(node[axis], unknowns.lower[axis], unknowns.upper[axis] - 1);
     }
-    const double nearby = std::fabs(obstacle[inside]);
-    const double slack = 2e-7 * std::fabs(u[node]) + (nearby <= largest ? 1e-9 * nearby : 0);
+    const double nearby = std::fabs(std::max(obstacle[inside], -1.0));  // -1e30 may stand for none
+    const double slack = 2e-7 * std::fabs(u[node]) + 1e-9 * nearby;
     return u[node] < obstacle[node] - slack;
   }
 };

@@ -28,7 +28,8 @@ Judge::Judge(const Criteria& criteria, double reference, double initial)
       rounding_(2 * epsilon / std::sqrt(std::clamp(2 - criteria.relaxation, 1e-4, 1.0))),
       // Jacobi updates two separate sets of nodes in turn, and rounding can stop them this far
       // apart.
-      amplified_rounding_(rounding_ * std::clamp(time_constant(criteria), 8.0, 1e6)),
+      amplified_rounding_(rounding_ * std::clamp(time_constant(criteria), 8.0, 1e6) *
+                          std::min(criteria.relaxation, 1.0)),
       // Convection and a moving free boundary can hold the residual up while they cross the grid.
       patience_(std::max({2000.0, 20.0 * (criteria.shape.x + criteria.shape.y + criteria.shape.z),
                           5 * time_constant(criteria)})),

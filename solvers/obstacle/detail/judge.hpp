@@ -23,6 +23,9 @@ class Judge {
   /// Forgets the residuals before this one.
   void restart(std::int64_t age, const Norms& norms);
 
+  [[nodiscard]] bool at_rounding_level(const Norms& norms) const {
+    return norms.residual <= rounding_ * norms.solution;
+  }
   [[nodiscard]] double relative(const Norms& norms) const;
   /// The residual at which an iterate of this size counts as converged.
   [[nodiscard]] double target(const Norms& norms) const;

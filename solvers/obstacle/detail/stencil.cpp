@@ -55,4 +55,11 @@ double Stencil::jacobi_radius() const {
          largest_eigenvalue(w.below, w.above, shape_.z);
 }
 
+double Stencil::jacobi_amplification() const {
+  const auto smoothest = [](int nodes) { return std::cos(std::numbers::pi / (nodes - 1)); };
+  const Star<double> w = weights(1).u;
+  return (w.west + w.east) * smoothest(shape_.x) + (w.south + w.north) * smoothest(shape_.y) +
+         (w.below + w.above) * smoothest(shape_.z);
+}
+
 }  // namespace halostep::obstacle

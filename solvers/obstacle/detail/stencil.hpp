@@ -30,6 +30,9 @@ class Stencil {
   [[nodiscard]] Weights weights(double relaxation) const;
   /// The spectral radius of the Jacobi iteration where nothing touches the obstacle.
   [[nodiscard]] double jacobi_radius() const;
+  /// What a Jacobi sweep multiplies the smoothest error by. Under convection this is far more than
+  /// the radius, which shows only once the errors have been carried across the grid.
+  [[nodiscard]] double jacobi_amplification() const;
 
  private:
   Star<double> a_{};

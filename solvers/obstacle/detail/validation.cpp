@@ -2,32 +2,10 @@
 
 #include <limits>
 
-#include <fmt/core.h>
-
-#include <halostep/core/detail/text.hpp>
+#include <halostep/core/detail/require.hpp>
 
 namespace halostep::obstacle {
 namespace {
-
-constexpr int most_nodes_an_axis = 1'000'000;
-
-template <class... Arguments>
-void require(bool holds, fmt::format_string<Arguments...> message, Arguments&&... arguments) {
-  if (!holds) throw input_error(fmt::format(message, std::forward<Arguments>(arguments)...));
-}
-
-bool is_positive(double value) { return value > 0 && std::isfinite(value); }
-
-void validate(const Grid& grid) {
-  for (int axis = 0; axis < 3; ++axis) {
-    require(grid.shape[axis] >= 3 && grid.shape[axis] <= most_nodes_an_axis,
-            "the grid is {}, but each axis needs from 3 to {} nodes, both boundary nodes included",
-            shape_text(grid.shape), most_nodes_an_axis);
-    require(is_positive(grid.spacing(axis)),
-            "the domain runs from {} to {} in {}; it must run from a lower to a higher number",
-            grid.first[axis], grid.last[axis], "xyz"[axis]);
-  }
-}
 
 /// Young's factor for red-black. Jacobi's spectrum is symmetric, so its best factor is 1, and
 /// with stale halos over-relaxation can diverge.
@@ -37,10 +15,10 @@ double best_relaxation(Method method, const Options& options, double radius) {
   return 2 / (1 + std::sqrt(1 - radius * radius));
 }
 
-void validate_relaxation(Method method, double relaxation, double radius) {
+void validate_relaxation(Method method, double relaxation, double amplification) {
   require(relaxation > 0 && relaxation < 2,
           "a relaxation of {} cannot converge; it must lie between 0 and 2", relaxation);
-  const double jacobi_limit = 2 / (1 + radius);
+  const double jacobi_limit = 2 / (1 + amplification);
   require(method != Method::jacobi || relaxation <= 1 || relaxation < jacobi_limit,
           "a relaxation of {} cannot converge with jacobi, whose limit on this problem is {:.6g}; "
           "use 1, or over-relax with red-black",
@@ -50,13 +28,11 @@ void validate_relaxation(Method method, double relaxation, double radius) {
 }  // namespace
 
 void validate(const Problem& problem) {
-  validate(problem.grid);
-  require(is_positive(problem.diffusion), "the diffusion is {}, but it must be positive",
-          problem.diffusion);
+  require_grid(problem.grid, 3);
+  require_positive(problem.diffusion, "the diffusion");
   require(std::isfinite(problem.start_time), "the start time must be a finite number");
   if (problem.steps) {
-    require(is_positive(problem.steps->dt), "the time step dt is {}, but it must be positive",
-            problem.steps->dt);
+    require_positive(problem.steps->dt, "the time step dt");
     require(problem.steps->count > 0, "the number of steps is {}, but it must be positive",
             problem.steps->count);
   }
@@ -71,8 +47,7 @@ void validate(const Problem& problem) {
 }
 
 Sweeps choose_sweeps(const Options& options, const Stencil& stencil) {
-  require(options.tolerance >= 0 && std::isfinite(options.tolerance),
-          "the tolerance is {}, but it cannot be negative", options.tolerance);
+  require_not_negative(options.tolerance, "the tolerance");
   const std::int64_t limit =
       options.max_iterations.value_or(std::numeric_limits<std::int64_t>::max());
   require(limit >= 0, "max-iterations is {}, but it cannot be negative", limit);
@@ -80,7 +55,7 @@ Sweeps choose_sweeps(const Options& options, const Stencil& stencil) {
   const Method method = options.method == Method::automatic ? Method::red_black : options.method;
   const double radius = stencil.jacobi_radius();
   const double relaxation = options.relaxation.value_or(best_relaxation(method, options, radius));
-  validate_relaxation(method, relaxation, radius);
+  validate_relaxation(method, relaxation, stencil.jacobi_amplification());
   return {method, relaxation, limit};
 }
 

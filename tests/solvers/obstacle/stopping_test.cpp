@@ -42,6 +42,20 @@ TEST_P(Stopping, AGuessThatIsTheSolutionNeedsNoSweep) {
   EXPECT_EQ(result.residual, 0);
 }
 
+TEST_P(Stopping, StepsThatEachChangeLessThanTheToleranceStillAddUp) {
+  const Formula solution("300 + t");
+  const Problem problem{.grid = {{9, 9, 9}},
+                        .source = 1.0,
+                        .boundary = solution,
+                        .initial = solution,
+                        .exact = solution,
+                        .steps = obstacle::TimeSteps{100, 1e-6}};
+  for (const Exchange exchange : exchanges) {
+    const Result result = solve(MPI_COMM_WORLD, device, problem, {.exchange = exchange}).result();
+    EXPECT_LT(result.error.value_or(obstacle::ErrorNorms{1, 1}).max, 1e-9);
+  }
+}
+
 TEST_P(Stopping, TheUnitsOfTheDataChangeNothing) {
   const auto scaled = [&](double unit) {
     return solve(MPI_COMM_WORLD, device, {.grid = {{15, 15, 15}}, .source = unit}).result();
