@@ -1,16 +1,19 @@
 halostep_layer(apps
   command_line.cpp
+  field_command.cpp
+  field_input.cpp
   grid_options.cpp
   info_command.cpp
   obstacle_command.cpp
   obstacle_report.cpp
   output.cpp
+  particles_command.cpp
   progress.cpp
   run_loop.cpp
   settings.cpp
   summary.cpp)
 target_link_libraries(halostep_apps
-  PUBLIC halostep_io halostep_obstacle
+  PUBLIC halostep_io halostep_field halostep_obstacle halostep_particles
   PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
 
 add_executable(halostep main.cpp)

@@ -34,9 +34,13 @@ struct Command {
   std::string description;  ///< the rest of the help, with an example
   std::vector<OptionGroup> groups;
   std::function<ExitCode(Context&)> run;
+  /// The name in the help of the file that follows the command, if it takes one. It sets "input".
+  std::string argument{};
 };
 
 Command obstacle_command();
+Command field_command();
+Command particles_command();
 Command info_command();
 
 }  // namespace halostep

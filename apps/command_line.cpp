@@ -31,7 +31,7 @@ std::vector<Command> all_commands() {
        {"device", "auto|cpu|cuda", "auto", "auto takes GPUs if every rank has one"},
        {"json", "", "", "print the summary as one JSON object"},
        {"quiet", "", "", "show no progress"}}};
-  std::vector commands{obstacle_command(), info_command()};
+  std::vector commands{obstacle_command(), field_command(), particles_command(), info_command()};
   for (Command& command : commands) command.groups.push_back(general);
   return commands;
 }
@@ -41,7 +41,7 @@ std::string overview(const std::vector<Command>& commands) {
       "Distributed solvers for GPU clusters.\n\nUsage: [mpirun -n RANKS] halostep COMMAND "
       "[OPTIONS]\n\nCommands:\n";
   for (const Command& command : commands)
-    text += fmt::format("  {:<10}{}\n", command.name, command.purpose);
+    text += fmt::format("  {:<11}{}\n", command.name, command.purpose);
   return text +
          "\n\"halostep COMMAND --help\" lists a command's options, and \"halostep --version\" "
          "gives the version.\n";
@@ -73,7 +73,8 @@ po::options_description describe(const Command& command) {
 
 std::string help(const Command& command) {
   std::ostringstream text;
-  text << "Usage: [mpirun -n RANKS] halostep " << command.name << " [OPTIONS]\n\n"
+  text << "Usage: [mpirun -n RANKS] halostep " << command.name
+       << (command.argument.empty() ? "" : " " + command.argument) << " [OPTIONS]\n\n"
        << command.purpose << ".\n"
        << command.description << describe(command);
   return text.str();
@@ -107,6 +108,10 @@ std::variant<std::string, Invocation> parse_options(const Command& command,
     if (name == "help") return help(command);
     if (name == "version") return version_line();
     const std::string typed = excerpt(token.original_tokens.front());
+    if (token.position_key == 0 && !command.argument.empty() && !typed.ends_with(".ini")) {
+      settings.set_from_command_line("input", token.value.front());
+      continue;
+    }
     if (token.position_key >= 0) {
       throw input_error(fmt::format(
           "unexpected argument \"{}\"; {}", typed,

@@ -3,6 +3,7 @@
 #include <halostep/apps/grid_options.hpp>
 #include <halostep/apps/obstacle_report.hpp>
 #include <halostep/apps/run_loop.hpp>
+#include <halostep/apps/shared_options.hpp>
 #include <halostep/solvers/obstacle/solver.hpp>
 
 namespace halostep {
@@ -10,8 +11,6 @@ namespace obstacle {
 namespace {
 
 constexpr Index3 default_shape{65, 65, 65};
-constexpr auto route_words = std::to_array<std::pair<std::string_view, HaloRoute>>(
-    {{"auto", HaloRoute::automatic}, {"pinned", HaloRoute::pinned}});
 
 constexpr const char* description = R"(
   du/dt + b.grad(u) - eta*laplace(u) + c*u >= f   and   u >= phi,   one of the two an equality.
@@ -43,23 +42,15 @@ OptionGroup problem_options() {
 }
 
 OptionGroup solver_options() {
-  return {
-      "Solver",
-      {{"method", "auto|jacobi|red-black", "auto", "the ordering of the sweeps"},
-       {"exchange", "sync|async", "", "whether ranks wait for their halos (default: sync)"},
-       {"relaxation", "OMEGA|auto", "1",
-        "below 2; auto over-relaxes synchronous red-black, which saves most sweeps"},
-       {"tolerance", "TOL", "1e-8", "for the relative residual"},
-       {"max-iterations", "N", "", "sweeps in a step (default: no limit)"},
-       {"process-grid", "PXxPYxPZ", "", "ranks on each axis (default: chosen for you)"},
-       {"halo-route", "auto|pinned", "auto",
-        "pinned sends a GPU's halos through the host, even if CUDA-aware MPI or CUDA IPC could"}}};
-}
-
-std::array<double, 3> read_convection(const Setting& setting) {
-  if (setting.is("0")) return {};
-  const std::vector<double> speeds = setting.numbers({3}, "BX,BY,BZ");
-  return {speeds[0], speeds[1], speeds[2]};
+  return {"Solver",
+          {{"method", "auto|jacobi|red-black", "auto", "the ordering of the sweeps"},
+           {"exchange", "sync|async", "", "whether ranks wait for their halos (default: sync)"},
+           {"relaxation", "OMEGA|auto", "1",
+            "below 2; auto over-relaxes synchronous red-black, which saves most sweeps"},
+           {"tolerance", "TOL", "1e-8", "for the relative residual"},
+           {"max-iterations", "N", "", "sweeps in a step (default: no limit)"},
+           {"process-grid", "PXxPYxPZ", "", "ranks on each axis (default: chosen for you)"},
+           halo_route_option()}};
 }
 
 std::optional<TimeSteps> read_steps(const Settings& settings) {
@@ -77,7 +68,7 @@ Problem read_problem(Settings& settings) {
   };
   return {.grid = grid,
           .diffusion = settings["diffusion"].number(),
-          .convection = read_convection(settings["convection"]),
+          .convection = settings["convection"].vector("BX,BY,BZ"),
           .reaction = settings["reaction"].number(),
           .obstacle = data("obstacle"),
           .source = data("source"),
@@ -119,7 +110,7 @@ class ObstacleStepper final : public Stepper {
     return std::ssize(result().steps) - (last_failed ? 1 : 0);
   }
 
-  [[nodiscard]] GridResult fields() const override {
+  [[nodiscard]] Snapshot fields() const override {
     return {problem_.grid,
             solver_.owned(),
             {{"u", solver_.solution()},
@@ -130,7 +121,7 @@ class ObstacleStepper final : public Stepper {
   [[nodiscard]] Progress progress() const override {
     return progress_of(problem_, options_, result());
   }
-  [[nodiscard]] std::vector<Table> tables() const override { return tables_of(result()); }
+  void add_records(Snapshot& snapshot) const override { snapshot.tables = tables_of(result()); }
   [[nodiscard]] Summary summary() const override {
     return summary_of(problem_, options_, result());
   }
@@ -164,7 +155,8 @@ Command obstacle_command() {
   return {"obstacle",
           "Solve a 3D obstacle problem, steady or in time",
           obstacle::description,
-          {obstacle::problem_options(), obstacle::solver_options(), Output::options()},
+          {obstacle::problem_options(), obstacle::solver_options(),
+           Output::options(Output::Kind::steps)},
           obstacle::run};
 }
 

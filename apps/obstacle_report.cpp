@@ -17,14 +17,6 @@ constexpr auto status_words = std::to_array<std::pair<std::string_view, Status>>
      {"stalled", Status::stalled},
      {"diverged", Status::diverged}});
 
-template <class Record, class T>
-std::vector<T> column(const std::vector<Record>& records, T Record::* member) {
-  std::vector<T> values(records.size());
-  std::ranges::transform(records, values.begin(),
-                         [&](const Record& record) { return record.*member; });
-  return values;
-}
-
 std::string likely_cause(const Problem& problem, const Result& result) {
   if (result.relaxation > 1) return "; try a relaxation nearer to 1";
   if (problem.reaction < 0)

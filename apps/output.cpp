@@ -2,18 +2,17 @@
 
 #include <fmt/core.h>
 
+#include <halostep/apps/shared_options.hpp>
 #include <halostep/core/detail/text.hpp>
 #include <halostep/io/pending_file.hpp>
 #include <halostep/io/result_file.hpp>
 #include <halostep/io/text_file.hpp>
+#include <halostep/io/text_results.hpp>
 
 namespace halostep {
 namespace {
 
 constexpr std::int64_t most_files_in_a_series = 1'000'000;
-constexpr auto extensions = std::to_array<std::string_view>({".h5", ".hdf5", ".hdf", ".vtkhdf"});
-constexpr auto precisions =
-    std::to_array<std::pair<std::string_view, bool>>({{"single", true}, {"double", false}});
 
 void require_not_an_input(const std::filesystem::path& path, const Settings& settings) {
   for (const std::filesystem::path& input : settings.inputs()) {
@@ -26,28 +25,44 @@ void require_not_an_input(const std::filesystem::path& path, const Settings& set
 
 }  // namespace
 
-OptionGroup Output::options() {
-  return {"Output",
-          {{"output", "FILE.h5", "",
-            "the result file, with FILE.xmf beside it; without it nothing is written"},
-           {"output-every", "K", "", "also write every Kth step, 0 included, as FILE_00000500.h5"},
-           {"output-precision", "single|double", "double", "of the fields in the files"},
-           {"compress", "", "", "compress the fields, without loss"}}};
+OptionGroup Output::options(Kind kind) {
+  OptionGroup group{"Output",
+                    {{"output", "FILE.h5", "",
+                      "the result file, with FILE.xmf beside it; without it nothing is written"}}};
+  if (kind == Kind::field)
+    group.options[0].help +=
+        ". FILE.dx is a grid's potential for VMD and PyMOL, and FILE.csv the values --at points";
+  if (kind == Kind::steps)
+    group.options.push_back(
+        {"output-every", "K", "", "also write every Kth step, 0 included, as FILE_00000500.h5"});
+  group.options.push_back(
+      {"output-precision", "single|double", "double", "of the fields in HDF5 files"});
+  group.options.push_back({"compress", "", "", "compress those fields, without loss"});
+  return group;
 }
 
-Output::Output(Context& context, std::int64_t steps) : ranks_(context.ranks) {
-  ranks_.agree([&] { read_settings(context.settings, steps); });
+Output::Output(Context& context, std::int64_t steps, Format text) : ranks_(context.ranks) {
+  ranks_.agree([&] { read_settings(context.settings, steps, text); });
   if (wanted()) ranks_.on_root([&] { check_files(context.settings, steps); });
   if (every_ > 0 && ranks_.is_root()) warn_of_leftovers(context.settings, steps);
 }
 
-void Output::read_settings(const Settings& settings, std::int64_t steps) {
-  encoding_ = {settings["output-precision"].choice<bool>(precisions), settings["compress"].flag()};
+void Output::read_settings(const Settings& settings, std::int64_t steps, Format text) {
+  encoding_ = {
+      settings["output-precision"].choice<Precision>(precision_words) == Precision::float32,
+      settings["compress"].flag()};
   if (settings.given("output")) {
     const Setting& output = settings["output"];
     path_ = output.path(output.text());
-    if (std::ranges::count(extensions, lower_case(path_.extension().string())) == 0) {
-      output.fail_as("the name of an HDF5 file, which ends in .h5, .hdf5, .hdf or .vtkhdf");
+    const std::string_view text_extension = text == Format::opendx ? ".dx" : ".csv";
+    if (text != Format::hdf5 && has_extension(path_, {text_extension})) {
+      format_ = text;
+    } else if (!has_extension(path_, {".h5", ".hdf5", ".hdf", ".vtkhdf"})) {
+      output.fail(
+          fmt::format("this run cannot be written as \"{}\"; the name must end in .h5, .hdf5, .hdf "
+                      "or .vtkhdf{}",
+                      excerpt(output.text()),
+                      text == Format::hdf5 ? "" : fmt::format(", or in {}", text_extension)));
     }
   }
   if (!settings.given("output-every")) return;
@@ -65,7 +80,7 @@ void Output::check_files(const Settings& settings, std::int64_t steps) const {
     require_writable(path);
   };
   check(path_);
-  check(sidecar());
+  if (format_ == Format::hdf5) check(sidecar());
   for (std::int64_t step = 0; every_ > 0 && step <= steps; step += every_) {
     if (std::error_code unknown; step == 0 || exists(step_path(step), unknown))
       check(step_path(step));
@@ -95,11 +110,11 @@ std::filesystem::path Output::step_path(std::int64_t step) const {
          fmt::format("{}_{:08}{}", path_.stem().string(), step, path_.extension().string());
 }
 
-void Output::require_room_for(const GridResult& result) const {
+void Output::require_room_for(const Snapshot& result) const {
   if (wanted()) ranks_.on_root([&] { require_disk_space(path_, result, encoding_); });
 }
 
-void Output::write_step(std::int64_t step, const GridResult& result) {
+void Output::write_step(std::int64_t step, const Snapshot& result) {
   write_result(ranks_, step_path(step), result, encoding_);
   series_.push_back(
       {step_path(step).filename().string(), result.time.value_or(static_cast<double>(step))});
@@ -109,8 +124,10 @@ void Output::write_step(std::int64_t step, const GridResult& result) {
   listed_ = series_.size();
 }
 
-void Output::write_final(const GridResult& result) {
+void Output::write_final(const Snapshot& result) {
   if (!wanted()) return;
+  if (format_ == Format::opendx) return write_opendx(ranks_, path_, result);
+  if (format_ == Format::csv) return write_csv(ranks_, path_, result);
   write_result(ranks_, path_, result, encoding_);
   std::vector<XdmfFrame> frames = series_;
   if (frames.empty() || frames.back().time < result.time) {
@@ -119,7 +136,7 @@ void Output::write_final(const GridResult& result) {
   write_sidecar(result, frames);
 }
 
-void Output::write_sidecar(const GridResult& layout, std::span<const XdmfFrame> frames) const {
+void Output::write_sidecar(const Snapshot& layout, std::span<const XdmfFrame> frames) const {
   ranks_.on_root([&] { write_text(sidecar(), xdmf_text(layout, encoding_, frames)); });
 }
 

@@ -11,11 +11,15 @@ namespace halostep {
 /// Calls are collective, and do nothing if no output was asked for.
 class Output {
  public:
-  static OptionGroup options();
+  enum class Kind : std::uint8_t { steps, field };
+  enum class Format : std::uint8_t { hdf5, opendx, csv };
+
+  static OptionGroup options(Kind kind);
 
   /// Checks, before any long work, that the files can be written and that none is an input.
-  /// `steps` is 0 for a run that has none.
-  Output(Context& context, std::int64_t steps);
+  /// `steps` is 0 for a run that has none. `text` is the format that suits its result beside HDF5,
+  /// if any.
+  Output(Context& context, std::int64_t steps, Format text = Format::hdf5);
 
   [[nodiscard]] bool wanted() const { return !path_.empty(); }
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
@@ -25,19 +29,20 @@ class Output {
   [[nodiscard]] std::int64_t steps_written() const { return std::ssize(series_); }
   [[nodiscard]] std::filesystem::path sidecar() const;
 
-  void require_room_for(const GridResult& result) const;
-  void write_step(std::int64_t step, const GridResult& result);
-  void write_final(const GridResult& result);
+  void require_room_for(const Snapshot& result) const;
+  void write_step(std::int64_t step, const Snapshot& result);
+  void write_final(const Snapshot& result);
 
  private:
-  void read_settings(const Settings& settings, std::int64_t steps);
+  void read_settings(const Settings& settings, std::int64_t steps, Format text);
   void check_files(const Settings& settings, std::int64_t steps) const;
   void warn_of_leftovers(Settings& settings, std::int64_t steps) const;
   [[nodiscard]] std::filesystem::path step_path(std::int64_t step) const;
-  void write_sidecar(const GridResult& layout, std::span<const XdmfFrame> frames) const;
+  void write_sidecar(const Snapshot& layout, std::span<const XdmfFrame> frames) const;
 
   Communicator ranks_;
   std::filesystem::path path_;
+  Format format_ = Format::hdf5;
   Encoding encoding_;
   std::int64_t every_ = 0;
   std::vector<XdmfFrame> series_;

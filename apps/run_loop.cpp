@@ -7,9 +7,9 @@
 namespace halostep {
 namespace {
 
-GridResult labelled_fields(const Stepper& stepper, std::vector<Attribute> attributes,
-                           const std::string& config) {
-  GridResult result = stepper.fields();
+Snapshot labelled_fields(const Stepper& stepper, std::vector<Attribute> attributes,
+                         const std::string& config) {
+  Snapshot result = stepper.fields();
   result.attributes = std::move(attributes);
   result.attributes.push_back({"config", config});
   return result;
@@ -72,8 +72,8 @@ ExitCode run_to_end(const Context& context, Stepper& stepper, Output& output,
   step_to_end(context, stepper, output, config);
 
   Summary summary = full_summary(context, stepper);
-  GridResult result = labelled_fields(stepper, summary.attributes(), config);
-  result.tables = stepper.tables();
+  Snapshot result = labelled_fields(stepper, summary.attributes(), config);
+  stepper.add_records(result);
   output.write_final(result);
 
   summary.rows.emplace_back("output", files_written(output));

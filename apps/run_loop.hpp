@@ -22,8 +22,9 @@ class Stepper {
 
   [[nodiscard]] virtual Progress progress() const = 0;
   /// The fields as they are now.
-  [[nodiscard]] virtual GridResult fields() const = 0;
-  [[nodiscard]] virtual std::vector<Table> tables() const = 0;
+  [[nodiscard]] virtual Snapshot fields() const = 0;
+  /// Adds what only the final result holds.
+  virtual void add_records(Snapshot& /*result*/) const {}
   [[nodiscard]] virtual Summary summary() const = 0;
 };
 

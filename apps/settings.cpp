@@ -80,7 +80,7 @@ std::vector<double> Setting::numbers(std::initializer_list<std::size_t> lengths,
   const std::string expected =
       fmt::format("numbers in the form {}, with a point for decimals", form);
   std::vector<double> values;
-  for (const std::string_view part : split(text_, ",;")) {
+  for (const std::string_view part : items()) {
     const std::optional<double> value = to_number(part);
     if (!value) fail_as(expected);
     values.push_back(*value);
@@ -88,6 +88,14 @@ std::vector<double> Setting::numbers(std::initializer_list<std::size_t> lengths,
   if (std::ranges::count(lengths, values.size()) == 0) fail_as(expected);
   return values;
 }
+
+Vector3 Setting::vector(std::string_view form) const {
+  if (is("0")) return {};
+  const std::vector<double> values = numbers({3}, form);
+  return {values[0], values[1], values[2]};
+}
+
+std::vector<std::string_view> Setting::items() const { return split(text_, ",;"); }
 
 Index3 Setting::shape(bool allow_cube) const {
   const std::string_view expected =
@@ -151,6 +159,15 @@ const Setting& Settings::operator[](const std::string& name) const {
 
 void Settings::resolve(const std::string& name, std::string text) {
   resolved_[name] = std::move(text);
+}
+
+std::filesystem::path Settings::input_file(const std::string& name) {
+  const Setting& setting = (*this)[name];
+  if (setting.text().empty()) setting.fail("name a file");
+  const std::filesystem::path path = setting.path(setting.text());
+  note_input(path);
+  resolve(name, absolute(path).string());
+  return path;
 }
 
 std::string Settings::config_text(std::span<const Option> options) const {

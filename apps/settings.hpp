@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <halostep/core/box.hpp>
+#include <halostep/core/points.hpp>
 
 namespace halostep {
 
@@ -46,6 +47,8 @@ class Setting {
   /// A comma list with one of the allowed lengths; `form` shows them in the message.
   [[nodiscard]] std::vector<double> numbers(std::initializer_list<std::size_t> lengths,
                                             std::string_view form) const;
+  /// Three numbers, or a single 0.
+  [[nodiscard]] Vector3 vector(std::string_view form) const;
   /// NXxNYxNZ, or N for a cube if `allow_cube`.
   [[nodiscard]] Index3 shape(bool allow_cube) const;
   [[nodiscard]] std::filesystem::path path(std::string_view part) const { return folder_ / part; }
@@ -59,6 +62,13 @@ class Setting {
     }
     fail_as("one of " + words);
   }
+
+  /// Another text from the same place.
+  [[nodiscard]] Setting part(std::string_view text) const {
+    return {std::string(text), place_, folder_};
+  }
+  /// The items of a comma list.
+  [[nodiscard]] std::vector<std::string_view> items() const;
 
   [[noreturn]] void fail(std::string_view cause) const;
   [[noreturn]] void fail_as(std::string_view expected) const;
@@ -89,6 +99,8 @@ class Settings {
   /// An INI text of these options' values.
   [[nodiscard]] std::string config_text(std::span<const Option> options) const;
 
+  /// The file that an option names, which is noted as an input and resolved.
+  std::filesystem::path input_file(const std::string& name);
   /// The files that the run reads, which it must not overwrite.
   [[nodiscard]] const std::vector<std::filesystem::path>& inputs() const { return inputs_; }
   void note_input(const std::filesystem::path& path) { inputs_.push_back(path); }

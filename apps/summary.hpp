@@ -1,11 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include <halostep/io/grid_result.hpp>
+#include <halostep/io/snapshot.hpp>
 
 namespace halostep {
 
@@ -27,6 +28,14 @@ struct Summary {
   [[nodiscard]] std::string text() const;
   [[nodiscard]] std::vector<Attribute> attributes() const;
 };
+
+/// One member, or one function, of each record.
+template <class Record, class Member>
+auto column(const std::vector<Record>& records, const Member& member) {
+  std::vector<std::decay_t<std::invoke_result_t<Member, const Record&>>> values(records.size());
+  std::ranges::transform(records, values.begin(), member);
+  return values;
+}
 
 /// "1 rank", "2 ranks"
 std::string counted(std::int64_t count, const std::string& noun);

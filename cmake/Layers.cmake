@@ -7,6 +7,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 # rank count. Fused multiply-adds are written out where they are wanted.
 set(host_flags -Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno)
 set(device_flags --extended-lambda --expt-relaxed-constexpr --fmad=false -lineinfo)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  list(APPEND host_flags -Wno-restrict) # g++ 12 warns of its own std::string
+endif()
 if(HALOSTEP_WERROR)
   list(APPEND host_flags -Werror)
   list(APPEND device_flags --Werror=all-warnings)

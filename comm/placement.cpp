@@ -33,9 +33,9 @@ int share_of_cores(const Communicator& neighbours) {
   return static_cast<int>(mine.count() / sharers);
 }
 
-Device open_gpu(int local_rank) {
+Device open_gpu(int local_rank, int threads) {
   const int count = Device::gpu_count();
-  if (count > 0) return Device::cuda(local_rank % count);
+  if (count > 0) return Device::cuda(local_rank % count, threads);
   throw machine_error(gpu::built ? "no usable GPU was found on " + host::name() +
                                        "; check nvidia-smi and the job's GPUs, or use the CPU"
                                  : "this halostep was built without CUDA, so it cannot use a GPU");
@@ -56,12 +56,14 @@ void select_gpu_before_mpi() {
 Device choose_device(MPI_Comm communicator, DeviceChoice choice) {
   const Communicator ranks(communicator);
   const Communicator neighbours = ranks.on_this_host();
+  const int share = share_of_cores(neighbours);
+  const int threads = std::getenv("OMP_NUM_THREADS") != nullptr ? omp_get_max_threads() : share;
   if (choice == DeviceChoice::cuda ||
       (choice == DeviceChoice::automatic && ranks.min(Device::gpu_count()) > 0)) {
-    return ranks.agree([&] { return open_gpu(launcher_local_rank().value_or(neighbours.rank())); });
+    return ranks.agree(
+        [&] { return open_gpu(launcher_local_rank().value_or(neighbours.rank()), threads); });
   }
-  const int share = share_of_cores(neighbours);
-  return Device::cpu(std::getenv("OMP_NUM_THREADS") != nullptr ? omp_get_max_threads() : share);
+  return Device::cpu(threads);
 }
 
 }  // namespace halostep

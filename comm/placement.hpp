@@ -18,7 +18,7 @@ enum class DeviceChoice : std::uint8_t {
 /// A CUDA-aware MPI needs that before MPI_Init. Does nothing without a usable GPU.
 void select_gpu_before_mpi();
 
-/// Gives each rank a GPU in turn, or its share of the cores that it may run on, unless
+/// Gives each rank a GPU in turn, and its share of the cores that it may run on, unless
 /// OMP_NUM_THREADS is set. Collective.
 Device choose_device(MPI_Comm communicator, DeviceChoice choice = DeviceChoice::automatic);
 

@@ -12,9 +12,9 @@ Device Device::cpu(int threads) {
   return device;
 }
 
-Device Device::cuda(int index) {
+Device Device::cuda(int index, int threads) {
   gpu::select(index);
-  Device device;
+  Device device = cpu(threads);
   device.stream_ = gpu::make_stream();
   device.scratch_ = gpu::allocate_pinned(ReductionScratch::bytes);
   return device;

@@ -13,8 +13,8 @@ namespace halostep {
 class Device {
  public:
   static Device cpu(int threads);
-  /// Throws if the GPU with this index cannot be used.
-  static Device cuda(int index);
+  /// Throws if the GPU with this index cannot be used. The threads prepare its work on the host.
+  static Device cuda(int index, int threads = 1);
   /// The GPUs that this process can see: 0 without a driver, or in a build without CUDA.
   static int gpu_count();
 

@@ -8,7 +8,6 @@
 #include <halostep/core/detail/text.hpp>
 #include <halostep/core/error.hpp>
 #include <halostep/io/hdf5.hpp>
-#include <halostep/io/text_file.hpp>
 
 namespace halostep {
 namespace {
@@ -16,39 +15,11 @@ namespace {
 using hdf5::check;
 using hdf5::Handle;
 
-Handle open_file(const std::filesystem::path& path) {
-  require_readable(path);
-  hdf5::silence();
-  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
-  // Cluster file systems often refuse locks, and a reader needs none.
-  check(H5Pset_file_locking(access, false, true));
-  try {
-    return Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
-  } catch (const Error& error) {
-    throw input_error(
-        fmt::format("{}: not a readable HDF5 file ({})", path.string(), error.what()));
-  }
-}
-
-std::string root_entries(hid_t file) {
-  std::vector<std::string> names;
-  const auto note = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
-    constexpr std::size_t most = 12;
-    auto& found = *static_cast<std::vector<std::string>*>(list);
-    found.push_back(found.size() < most ? fmt::format("/{}", excerpt(name)) : "...");
-    return found.size() > most ? 1 : 0;
-  };
-  H5Literate(file, H5_INDEX_NAME, H5_ITER_INC, nullptr, note, &names);
-  return names.empty() ? "nothing" : fmt::format("{}", fmt::join(names, ", "));
-}
-
 Index3 grid_shape_of(hid_t dataset, const std::string& label) {
   const H5T_class_t kind = H5Tget_class(Handle(H5Dget_type(dataset)));
   if (kind != H5T_FLOAT && kind != H5T_INTEGER)
     throw input_error(label + " does not hold real numbers");
-  const Handle space(H5Dget_space(dataset));
-  std::vector<hsize_t> extents(check(H5Sget_simple_extent_ndims(space)));
-  check(H5Sget_simple_extent_dims(space, extents.data(), nullptr));
+  const std::vector<std::size_t> extents = hdf5::shape_of(dataset);
   if (extents.size() != 3 || std::ranges::max(extents) > std::numeric_limits<int>::max()) {
     throw input_error(fmt::format("{} has shape ({}), but grid data has shape (nz, ny, nx)", label,
                                   fmt::join(extents, ", ")));
@@ -66,11 +37,11 @@ struct GridDataset::Opened {
 };
 
 GridDataset::GridDataset(const std::filesystem::path& file, const std::string& name) {
-  Opened opened{file.string() + ":" + name, open_file(file), {}, {}};
+  Opened opened{file.string() + ":" + name, hdf5::open_input(file), {}, {}};
   const hid_t dataset = H5Dopen2(opened.file, name.c_str(), H5P_DEFAULT);
   if (dataset < 0) {
     throw input_error(fmt::format("{} has no dataset \"{}\"; it holds {}", file.string(), name,
-                                  root_entries(opened.file)));
+                                  hdf5::root_entries(opened.file)));
   }
   opened.dataset = Handle(dataset);
   opened.shape = grid_shape_of(dataset, opened.label);
@@ -106,8 +77,10 @@ BoxReader<double> GridDataset::reader(Index3 grid_shape) const {
   }
   return [opened = opened_](const Box& box, std::span<double> values) {
     try {
-      check(H5Dread(opened->dataset, H5T_NATIVE_DOUBLE, hdf5::grid_space(box.shape()),
-                    hdf5::selection(opened->shape, box), H5P_DEFAULT, values.data()));
+      const auto count = hdf5::extents(box.shape());
+      check(H5Dread(opened->dataset, H5T_NATIVE_DOUBLE, hdf5::array_space(count),
+                    hdf5::selection(hdf5::extents(opened->shape), hdf5::extents(box.lower), count),
+                    H5P_DEFAULT, values.data()));
     } catch (const Error& error) {
       throw input_error(fmt::format("{} cannot be read: {}", opened->label, error.what()));
     }

@@ -1,6 +1,10 @@
 #include <halostep/io/hdf5.hpp>
 
+#include <fmt/format.h>
+
+#include <halostep/core/detail/text.hpp>
 #include <halostep/core/error.hpp>
+#include <halostep/io/text_file.hpp>
 
 namespace halostep::hdf5 {
 namespace {
@@ -31,21 +35,56 @@ void fail() {
 
 Handle scalar_space() { return Handle(H5Screate(H5S_SCALAR)); }
 
-Handle list_space(std::size_t length) {
-  const hsize_t extent = length;
-  return Handle(H5Screate_simple(1, &extent, nullptr));
+Handle list_space(std::size_t length) { return array_space({&length, 1}); }
+
+Handle array_space(std::span<const std::size_t> shape) {
+  return Handle(H5Screate_simple(static_cast<int>(shape.size()), sizes(shape).data(), nullptr));
 }
 
-Handle grid_space(Index3 shape) {
-  return Handle(H5Screate_simple(3, extents(shape).data(), nullptr));
-}
-
-Handle selection(Index3 shape, const Box& box) {
-  Handle space = grid_space(shape);
-  check(box.empty() ? H5Sselect_none(space)
-                    : H5Sselect_hyperslab(space, H5S_SELECT_SET, extents(box.lower).data(), nullptr,
-                                          extents(box.shape()).data(), nullptr));
+Handle selection(std::span<const std::size_t> shape, std::span<const std::size_t> start,
+                 std::span<const std::size_t> count) {
+  Handle space = array_space(shape);
+  check(std::ranges::min(count) == 0
+            ? H5Sselect_none(space)
+            : H5Sselect_hyperslab(space, H5S_SELECT_SET, sizes(start).data(), nullptr,
+                                  sizes(count).data(), nullptr));
   return space;
+}
+
+std::vector<std::size_t> shape_of(hid_t dataset) {
+  const Handle space(H5Dget_space(dataset));
+  std::vector<hsize_t> shape(check(H5Sget_simple_extent_ndims(space)));
+  check(H5Sget_simple_extent_dims(space, shape.data(), nullptr));
+  return {shape.begin(), shape.end()};
+}
+
+Handle open_input(const std::filesystem::path& path) {
+  require_readable(path);
+  silence();
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  // Cluster file systems often refuse locks, and a reader needs none.
+  check(H5Pset_file_locking(access, false, true));
+  try {
+    return Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
+  } catch (const Error& error) {
+    throw input_error(
+        fmt::format("{}: not a readable HDF5 file ({})", path.string(), error.what()));
+  }
+}
+
+std::vector<std::string> root_names(hid_t file) {
+  std::vector<std::string> names;
+  const auto note = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+  check(H5Literate(file, H5_INDEX_NAME, H5_ITER_INC, nullptr, note, &names));
+  return names;
+}
+
+std::string root_entries(hid_t file) {
+  const std::vector<std::string> names = root_names(file);
+  return names.empty() ? "nothing" : excerpt(fmt::format("/{}", fmt::join(names, ", /")));
 }
 
 void write_attribute(hid_t object, const std::string& name, hid_t type, hid_t space,

@@ -3,10 +3,12 @@
 
 #include <array>
 #include <cstdint>
+#include <filesystem>
 #include <span>
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <hdf5.h>
 
@@ -55,6 +57,8 @@ hid_t type_of() {
     return H5T_NATIVE_DOUBLE;
   else if constexpr (std::is_same_v<T, float>)
     return H5T_NATIVE_FLOAT;
+  else if constexpr (std::is_same_v<T, std::uint8_t>)
+    return H5T_NATIVE_UINT8;
   else if constexpr (std::is_same_v<T, std::int64_t>)
     return H5T_NATIVE_INT64;
   else {
@@ -64,16 +68,28 @@ hid_t type_of() {
 }
 
 /// HDF5 lists the slowest axis first.
-inline std::array<hsize_t, 3> extents(Index3 index) {
-  return {static_cast<hsize_t>(index.z), static_cast<hsize_t>(index.y),
-          static_cast<hsize_t>(index.x)};
+inline std::array<std::size_t, 3> extents(Index3 index) {
+  return {static_cast<std::size_t>(index.z), static_cast<std::size_t>(index.y),
+          static_cast<std::size_t>(index.x)};
+}
+
+inline std::vector<hsize_t> sizes(std::span<const std::size_t> list) {
+  return {list.begin(), list.end()};
 }
 
 Handle scalar_space();
 Handle list_space(std::size_t length);
-Handle grid_space(Index3 shape);
-/// The space of a grid with one box of it selected, which may be empty.
-Handle selection(Index3 shape, const Box& box);
+Handle array_space(std::span<const std::size_t> shape);
+/// The space of an array with one block of it selected, which may be empty.
+Handle selection(std::span<const std::size_t> shape, std::span<const std::size_t> start,
+                 std::span<const std::size_t> count);
+std::vector<std::size_t> shape_of(hid_t dataset);
+
+/// Opens a user's file to read. A failure is an input error.
+Handle open_input(const std::filesystem::path& path);
+std::vector<std::string> root_names(hid_t file);
+/// "/a, /b", for messages.
+std::string root_entries(hid_t file);
 
 void write_attribute(hid_t object, const std::string& name, hid_t type, hid_t space,
                      const void* data);
@@ -83,6 +99,18 @@ void write_attribute(hid_t object, const std::string& name, const std::string& t
 template <class T>
 void write_list_attribute(hid_t object, const std::string& name, std::span<const T> values) {
   write_attribute(object, name, type_of<T>(), list_space(values.size()), values.data());
+}
+
+inline Handle create_group(hid_t parent, const std::string& name) {
+  return Handle(H5Gcreate2(parent, name.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+}
+
+template <class T>
+Handle write_dataset(hid_t parent, const std::string& name, hid_t space, const T* values) {
+  Handle dataset(
+      H5Dcreate2(parent, name.c_str(), type_of<T>(), space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+  check(H5Dwrite(dataset, type_of<T>(), H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+  return dataset;
 }
 
 }  // namespace halostep::hdf5

@@ -6,6 +6,7 @@
 
 #include <halostep/core/detail/text.hpp>
 #include <halostep/core/error.hpp>
+#include <halostep/io/text_file.hpp>
 
 namespace halostep {
 namespace {
@@ -48,21 +49,13 @@ std::string normal_key(std::string_view text) {
   return key.starts_with("--") ? key.substr(2) : key;
 }
 
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-  text.remove_prefix(line.size());
-  if (text.starts_with('\r')) text.remove_prefix(1);
-  if (text.starts_with('\n')) text.remove_prefix(1);
-  return trim(line);
-}
-
 }  // namespace
 
 std::vector<IniEntry> parse_ini(std::string_view text, const std::string& file_name) {
   std::vector<IniEntry> entries;
   std::string section;
   for (int number = 1; !text.empty(); ++number) {
-    const std::string_view line = take_line(text);
+    const std::string_view line = trim(take_line(text));
     if (is_blank_or_comment(line)) continue;
     const std::string_view bare = without_comment(line);
     if (bare.starts_with('[') && bare.ends_with(']')) {
@@ -81,7 +74,7 @@ std::vector<IniEntry> parse_ini(std::string_view text, const std::string& file_n
 }
 
 std::string ini_line(std::string_view key, std::string value) {
-  std::ranges::replace_if(value, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+  std::ranges::replace_if(value, is_line_end, ' ');
   if (parse_value(" " + value) != value) {
     std::string quoted = "\"";
     for (const char c : value) quoted.append(c == '"' ? 2 : 1, c);

@@ -3,37 +3,32 @@
 
 #include <halostep/io/result_file.hpp>
 
+#include <numeric>
+
 #include <fmt/core.h>
 #include <hdf5_hl.h>
 
 #include <halostep/core/detail/host.hpp>
 #include <halostep/core/detail/text.hpp>
-#include <halostep/io/grid_fields.hpp>
+#include <halostep/io/field_writer.hpp>
 #include <halostep/io/hdf5.hpp>
 #include <halostep/io/pending_file.hpp>
+#include <halostep/io/vtk_links.hpp>
 
 namespace halostep {
 namespace {
 
 using hdf5::check;
+using hdf5::create_group;
 using hdf5::Handle;
+using hdf5::write_dataset;
 
-Handle create_group(hid_t parent, const std::string& name) {
-  return Handle(H5Gcreate2(parent, name.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
-}
-
-template <class T>
-Handle write_dataset(hid_t parent, const std::string& name, hid_t space, const T* values) {
-  Handle dataset(H5Dcreate2(parent, name.c_str(), hdf5::type_of<T>(), space, H5P_DEFAULT,
-                            H5P_DEFAULT, H5P_DEFAULT));
-  check(H5Dwrite(dataset, hdf5::type_of<T>(), H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
-  return dataset;
-}
-
-Handle write_column(hid_t parent, const Column& column) {
+/// Without a shape, as a list.
+Handle write_column(hid_t parent, const Column& column, std::vector<std::size_t> shape = {}) {
   Handle dataset = std::visit(
       [&](const auto& values) {
-        return write_dataset(parent, column.name, hdf5::list_space(values.size()), values.data());
+        if (shape.empty()) shape = {values.size()};
+        return write_dataset(parent, column.name, hdf5::array_space(shape), values.data());
       },
       column.values);
   if (!column.units.empty()) hdf5::write_attribute(dataset, "units", column.units);
@@ -69,52 +64,60 @@ void write_attribute(hid_t object, const Attribute& attribute) {
       attribute.value);
 }
 
-void write_coordinates(hid_t file, const GridResult& result) {
-  std::vector<Handle> fields;
-  fields.reserve(result.fields.size());
-  for (const GridField& field : result.fields)
-    fields.emplace_back(H5Dopen2(file, field.name.c_str(), H5P_DEFAULT));
-  for (int axis = 0; axis < 3; ++axis) {
+void write_array(hid_t file, const Array& array) {
+  const Handle group = create_group(file, array.name);
+  std::vector<Handle> scales;
+  std::vector<std::size_t> shape;
+  for (const Column& scale : array.scales)
+    shape.push_back(hdf5::shape_of(scales.emplace_back(write_scale(group, scale))).front());
+  const Handle data = write_column(group, array.data, shape);
+  for (unsigned axis = 0; axis < scales.size(); ++axis)
+    check(H5DSattach_scale(data, scales[axis], axis));
+}
+
+/// The scale of each axis of a field, the slowest first, and then that of a vector's components.
+std::vector<Handle> write_scales(hid_t file, const Snapshot& result) {
+  std::vector<Handle> scales;
+  if (result.is_list)
+    check(H5DSset_scale(scales.emplace_back(H5Dopen2(file, "index", H5P_DEFAULT)), "index"));
+  for (int axis = 2; axis >= 0 && !result.is_list; --axis) {
     std::vector<double> positions(result.grid.shape[axis]);
     for (int i = 0; i < result.grid.shape[axis]; ++i)
       positions[i] = result.grid.coordinate(axis, i);
-    const Handle scale = write_scale(file, {std::string(1, "xyz"[axis]), positions});
-    for (const Handle& field : fields) check(H5DSattach_scale(field, scale, 2 - axis));
+    scales.push_back(
+        write_scale(file, {std::string(1, "xyz"[axis]), positions, result.length_units}));
+  }
+  if (std::ranges::count(result.fields, 3, &DistributedField::components) > 0) {
+    scales.push_back(write_scale(file, {"component", std::vector<std::int64_t>{0, 1, 2}}));
+  }
+  return scales;
+}
+
+void describe_fields(hid_t file, const Snapshot& result) {
+  const std::vector<Handle> scales = write_scales(file, result);
+  for (const DistributedField& field : result.fields) {
+    const Handle dataset(H5Dopen2(file, field.name.c_str(), H5P_DEFAULT));
+    for (unsigned axis = 0; axis < result.shape_of(field).size(); ++axis)
+      check(H5DSattach_scale(dataset, scales[axis], axis));
+    if (!field.units.empty()) hdf5::write_attribute(dataset, "units", field.units);
+    // The CF convention, by which xarray takes the time as a coordinate.
+    if (result.time) hdf5::write_attribute(dataset, "coordinates", "time");
   }
   if (!result.time) return;
   write_dataset(file, "time", hdf5::scalar_space(), &*result.time);
   write_attribute(file, {"time", *result.time});
-  // The CF convention, by which xarray takes the time as a coordinate.
-  for (const Handle& field : fields) hdf5::write_attribute(field, "coordinates", "time");
 }
 
-void write_vtk_links(hid_t file, const GridResult& result) {
-  using Integers = std::vector<std::int64_t>;
-  using Reals = std::vector<double>;
-  const Grid& grid = result.grid;
-  const Handle vtk = create_group(file, "VTKHDF");
-  write_attribute(vtk, {"Version", Integers{1, 0}});
-  write_attribute(vtk, {"WholeExtent",
-                        Integers{0, grid.shape.x - 1, 0, grid.shape.y - 1, 0, grid.shape.z - 1}});
-  write_attribute(vtk, {"Origin", Reals(grid.first.begin(), grid.first.end())});
-  write_attribute(vtk, {"Spacing", Reals{grid.spacing(0), grid.spacing(1), grid.spacing(2)}});
-  write_attribute(vtk, {"Direction", Reals{1, 0, 0, 0, 1, 0, 0, 0, 1}});
-
-  // VTK reads only a string of fixed length here.
-  constexpr std::string_view kind = "ImageData";
-  const Handle fixed_text(H5Tcopy(H5T_C_S1));
-  check(H5Tset_size(fixed_text, kind.size()));
-  check(H5Tset_strpad(fixed_text, H5T_STR_NULLPAD));
-  hdf5::write_attribute(vtk, "Type", fixed_text, hdf5::scalar_space(), kind.data());
-
-  const Handle point_data = create_group(vtk, "PointData");
-  for (const GridField& field : result.fields) {
-    check(H5Lcreate_soft(("/" + field.name).c_str(), point_data, field.name.c_str(), H5P_DEFAULT,
-                         H5P_DEFAULT));
-  }
+/// A list's points are numbered in a field of their own, which is their dimension scale.
+Snapshot with_index(Snapshot result) {
+  const BoxReader<std::int64_t> count = [](const Box& box, std::span<std::int64_t> to) {
+    std::iota(to.begin(), to.end(), box.lower.x);
+  };
+  if (result.is_list) result.fields.push_back({"index", count});
+  return result;
 }
 
-void describe(const std::filesystem::path& path, const GridResult& result) {
+void describe(const std::filesystem::path& path, const Snapshot& result) {
   const Handle access(H5Pcreate(H5P_FILE_ACCESS));
   check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
   check(H5Pset_file_locking(access, false, true));
@@ -122,8 +125,9 @@ void describe(const std::filesystem::path& path, const GridResult& result) {
   write_attribute(file, {"format_version", result_format_version});
   write_attribute(file, {"halostep_version", version()});
   for (const Attribute& attribute : result.attributes) write_attribute(file, attribute);
-  write_coordinates(file, result);
+  describe_fields(file, result);
   for (const Table& table : result.tables) write_table(file, table);
+  for (const Array& array : result.arrays) write_array(file, array);
   write_vtk_links(file, result);
   file.close();
 }
@@ -131,7 +135,7 @@ void describe(const std::filesystem::path& path, const GridResult& result) {
 }  // namespace
 
 void write_result(const Communicator& ranks, const std::filesystem::path& path,
-                  const GridResult& result, const Encoding& encoding) {
+                  const Snapshot& result, const Encoding& encoding) {
   hdf5::silence();
   std::unique_ptr<PendingFile> pending;
   ranks.on_root([&] {
@@ -140,7 +144,7 @@ void write_result(const Communicator& ranks, const std::filesystem::path& path,
   });
   const std::string temporary = ranks.broadcast(pending ? pending->temporary().string() : "", 0);
   try {
-    write_grid_fields(ranks, temporary, result, encoding);
+    write_fields(ranks, temporary, with_index(result), encoding);
     ranks.on_root([&] { describe(temporary, result); });
   } catch (const CollectiveError& error) {
     throw CollectiveError(error.cause(),
@@ -149,12 +153,13 @@ void write_result(const Communicator& ranks, const std::filesystem::path& path,
   ranks.on_root([&] { pending->commit(); });
 }
 
-void require_disk_space(const std::filesystem::path& path, const GridResult& result,
+void require_disk_space(const std::filesystem::path& path, const Snapshot& result,
                         const Encoding& encoding) {
   if (encoding.compress) return;
   double bytes = 0;
-  for (const GridField& field : result.fields) {
-    bytes += static_cast<double>(result.grid.shape.product()) * encoding.bytes_of(field);
+  for (const DistributedField& field : result.fields) {
+    bytes += static_cast<double>(result.grid.shape.product()) * field.components *
+             encoding.bytes_of(field);
   }
   std::error_code unknown;
   const auto disk = space(weakly_canonical(absolute(path), unknown).parent_path(), unknown);

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include <halostep/comm/detail/communicator.hpp>
-#include <halostep/io/grid_result.hpp>
+#include <halostep/io/snapshot.hpp>
 
 namespace halostep {
 
@@ -12,10 +12,10 @@ inline constexpr std::int64_t result_format_version = 1;
 
 /// Writes a result file, or leaves an earlier one as it was. Collective.
 void write_result(const Communicator& ranks, const std::filesystem::path& path,
-                  const GridResult& result, const Encoding& encoding);
+                  const Snapshot& result, const Encoding& encoding);
 
 /// Throws a machine error if the disk has no room for the result's fields, uncompressed.
-void require_disk_space(const std::filesystem::path& path, const GridResult& result,
+void require_disk_space(const std::filesystem::path& path, const Snapshot& result,
                         const Encoding& encoding);
 
 }  // namespace halostep

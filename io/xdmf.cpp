@@ -1,6 +1,6 @@
 #include <halostep/io/xdmf.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace halostep {
 namespace {
@@ -15,37 +15,58 @@ std::string escaped(std::string_view text) {
   return xml;
 }
 
+std::string data_item(const Snapshot& layout, const DistributedField& field,
+                      const Encoding& encoding, const XdmfFrame& frame) {
+  const int bytes = encoding.bytes_of(field);
+  return fmt::format(
+      R"(        <DataItem Dimensions="{}" NumberType="{}" Precision="{}" Format="HDF">{}:/{}</DataItem>)",
+      fmt::join(layout.shape_of(field), " "), bytes == 1 ? "Char" : "Float", bytes,
+      escaped(frame.file_name), escaped(field.name));
+}
+
 /// XDMF lists extents, origin and spacing in the order z, y, x.
-std::string frame_text(const GridResult& layout, const Encoding& encoding, const XdmfFrame& frame) {
+std::string grid_geometry(const Snapshot& layout) {
   const Grid& grid = layout.grid;
-  const std::string extents = fmt::format("{} {} {}", grid.shape.z, grid.shape.y, grid.shape.x);
-  std::string xml = fmt::format(
-      R"(    <Grid Name="grid" GridType="Uniform">{}
-      <Topology TopologyType="3DCoRectMesh" Dimensions="{}"/>
+  return fmt::format(
+      R"(      <Topology TopologyType="3DCoRectMesh" Dimensions="{} {} {}"/>
       <Geometry GeometryType="ORIGIN_DXDYDZ">
         <DataItem Dimensions="3" NumberType="Float" Precision="8" Format="XML">{} {} {}</DataItem>
         <DataItem Dimensions="3" NumberType="Float" Precision="8" Format="XML">{} {} {}</DataItem>
       </Geometry>
 )",
-      frame.time ? fmt::format("\n      <Time Value=\"{}\"/>", *frame.time) : "", extents,
-      grid.first[2], grid.first[1], grid.first[0], grid.spacing(2), grid.spacing(1),
-      grid.spacing(0));
-  for (const GridField& field : layout.fields) {
-    const int bytes = encoding.bytes_of(field);
-    xml += fmt::format(
-        R"(      <Attribute Name="{0}" AttributeType="Scalar" Center="Node">
-        <DataItem Dimensions="{1}" NumberType="{2}" Precision="{3}" Format="HDF">{4}:/{0}</DataItem>
-      </Attribute>
+      grid.shape.z, grid.shape.y, grid.shape.x, grid.first[2], grid.first[1], grid.first[0],
+      layout.viewer_spacing(2), layout.viewer_spacing(1), layout.viewer_spacing(0));
+}
+
+std::string list_geometry(const Snapshot& layout, const std::string& positions) {
+  return fmt::format(
+      R"(      <Topology TopologyType="Polyvertex" NumberOfElements="{}" NodesPerElement="1"/>
+      <Geometry GeometryType="XYZ">
+{}
+      </Geometry>
 )",
-        escaped(field.name), extents, bytes == 1 ? "Char" : "Float", bytes,
-        escaped(frame.file_name));
+      layout.grid.shape.x, positions);
+}
+
+std::string frame_text(const Snapshot& layout, const Encoding& encoding, const XdmfFrame& frame) {
+  std::string xml = "    <Grid Name=\"grid\" GridType=\"Uniform\">\n";
+  if (frame.time) xml += fmt::format("      <Time Value=\"{}\"/>\n", *frame.time);
+  xml += layout.is_list
+             ? list_geometry(layout, data_item(layout, layout.fields.front(), encoding, frame))
+             : grid_geometry(layout);
+  for (const DistributedField& field : std::span(layout.fields).subspan(layout.is_list ? 1 : 0)) {
+    xml += fmt::format(
+        "      <Attribute Name=\"{}\" AttributeType=\"{}\" Center=\"Node\">\n{}\n      "
+        "</Attribute>\n",
+        escaped(field.name), field.components > 1 ? "Vector" : "Scalar",
+        data_item(layout, field, encoding, frame));
   }
   return xml + "    </Grid>\n";
 }
 
 }  // namespace
 
-std::string xdmf_text(const GridResult& layout, const Encoding& encoding,
+std::string xdmf_text(const Snapshot& layout, const Encoding& encoding,
                       std::span<const XdmfFrame> frames) {
   const bool series = frames.front().time.has_value();
   std::string xml =

@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include <halostep/io/grid_result.hpp>
+#include <halostep/io/snapshot.hpp>
 
 namespace halostep {
 
@@ -14,7 +14,7 @@ struct XdmfFrame {
 
 /// The XDMF 2 text that describes result files of one layout to VisIt and ParaView.
 /// Frames with times make a series.
-std::string xdmf_text(const GridResult& layout, const Encoding& encoding,
+std::string xdmf_text(const Snapshot& layout, const Encoding& encoding,
                       std::span<const XdmfFrame> frames);
 
 }  // namespace halostep

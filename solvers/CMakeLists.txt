@@ -1,1 +1,3 @@
 add_subdirectory(obstacle)
+add_subdirectory(field)
+add_subdirectory(particles)

@@ -11,7 +11,7 @@ namespace halostep {
 /// Only settle waits. A link has one message under way at most, so memory stays bounded.
 class AsynchronousHalo {
  public:
-  explicit AsynchronousHalo(const HaloSetup& setup) : channels_(setup, true) {}
+  explicit AsynchronousHalo(const HaloSetup& setup) : channels_(setup.links(), true) {}
   AsynchronousHalo(const AsynchronousHalo&) = delete;
   AsynchronousHalo& operator=(const AsynchronousHalo&) = delete;
   /// Collective: a send cannot be cancelled, so those under way are received.

@@ -38,9 +38,9 @@ std::int64_t HaloSetup::buffer_bytes() const {
   return nodes * element_bytes;
 }
 
-Channels::Channels(const HaloSetup& setup, bool acknowledged)
+Channels::Channels(const LinkSetup& setup, bool acknowledged)
     : context_{Communicator(setup.ranks.handle()), setup.device, setup.element_bytes, {}, {}} {
-  const HaloPlan plan(setup.blocks, setup.ranks.rank(), setup.halo);
+  const HaloPlan& plan = setup.plan;
   const bool on_gpu = setup.device.is_gpu();
   const bool may_choose = on_gpu && setup.route == HaloRoute::automatic;
   const bool direct = !on_gpu || (may_choose && mpi_is_cuda_aware());

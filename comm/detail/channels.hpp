@@ -12,7 +12,16 @@ namespace halostep {
 /// Whether this MPI can send from a GPU's memory.
 bool mpi_is_cuda_aware();
 
-/// Everything that an exchange needs to know.
+/// The messages that a rank exchanges again and again.
+struct LinkSetup {
+  Communicator ranks;
+  Device device;
+  HaloPlan plan;
+  int element_bytes;
+  HaloRoute route;
+};
+
+/// Everything that the exchange of a grid's halos needs to know.
 struct HaloSetup {
   Communicator ranks;
   Device device;
@@ -21,6 +30,9 @@ struct HaloSetup {
   int element_bytes = sizeof(double);
   HaloRoute route = HaloRoute::automatic;
 
+  [[nodiscard]] LinkSetup links() const {
+    return {ranks, device, HaloPlan(blocks, ranks.rank(), halo), element_bytes, route};
+  }
   /// An upper bound on the device memory that an exchange takes.
   [[nodiscard]] std::int64_t buffer_bytes() const;
 };
@@ -29,7 +41,7 @@ struct HaloSetup {
 /// with no message under way.
 class Channels {
  public:
-  Channels(const HaloSetup& setup, bool acknowledged);
+  Channels(const LinkSetup& setup, bool acknowledged);
   Channels(const Channels&) = delete;
   Channels& operator=(const Channels&) = delete;
   ~Channels();

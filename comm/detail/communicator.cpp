@@ -49,12 +49,12 @@ void Communicator::sum_in_place(std::span<double> values) const {
                           MPI_SUM, handle()));
 }
 
-std::string Communicator::broadcast(std::string text, int root) const {
-  int length = static_cast<int>(text.size());
-  check_mpi(MPI_Bcast(&length, 1, MPI_INT, root, handle()));
-  text.resize(length);
-  check_mpi(MPI_Bcast(text.data(), length, MPI_CHAR, root, handle()));
-  return text;
+void Communicator::broadcast_bytes(std::span<std::byte> bytes, int root) const {
+  constexpr std::size_t most_a_call = 1 << 30;
+  for (std::size_t done = 0; done < bytes.size(); done += most_a_call) {
+    check_mpi(MPI_Bcast(&bytes[done], static_cast<int>(std::min(most_a_call, bytes.size() - done)),
+                        MPI_BYTE, root, handle()));
+  }
 }
 
 std::vector<std::string> Communicator::gather(const std::string& mine) const {
@@ -75,7 +75,7 @@ void Communicator::share(const std::optional<Error>& failure) const {
   if (first == size_) return;
   const Error mine = failure.value_or(machine_error(""));
   const Error::Cause cause = gather(mine.cause())[first];
-  throw CollectiveError(cause, broadcast(mine.what(), first));
+  throw CollectiveError(cause, broadcast(std::string(mine.what()), first));
 }
 
 }  // namespace halostep

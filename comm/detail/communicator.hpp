@@ -34,7 +34,16 @@ class Communicator {
 
   void barrier() const;
   void sum_in_place(std::span<double> values) const;
-  [[nodiscard]] std::string broadcast(std::string text, int root) const;
+
+  /// The root's string, or vector of plain values, on every rank.
+  template <class List>
+  [[nodiscard]] List broadcast(List list, int root) const {
+    std::size_t length = list.size();
+    broadcast_bytes(std::as_writable_bytes(std::span(&length, 1)), root);
+    list.resize(length);
+    broadcast_bytes(std::as_writable_bytes(std::span(list)), root);
+    return list;
+  }
 
   /// Every rank's value, in rank order, on every rank.
   template <class T>
@@ -88,6 +97,7 @@ class Communicator {
   struct Adopt {};
   Communicator(Adopt, MPI_Comm owned);
 
+  void broadcast_bytes(std::span<std::byte> bytes, int root) const;
   void share(const std::optional<Error>& failure) const;
 
   std::shared_ptr<MPI_Comm> handle_;

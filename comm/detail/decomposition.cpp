@@ -83,6 +83,13 @@ Decomposition Decomposition::balanced(Index3 shape, const Box& work, int ranks,
   return Decomposition(std::move(cuts));
 }
 
+Decomposition Decomposition::of_list(int length, int ranks) {
+  std::vector<int> cuts(ranks + 1);
+  for (int rank = 0; rank < ranks; ++rank)
+    cuts[rank + 1] = slice({{}, {length, 1, 1}}, 0, rank, ranks).upper.x;
+  return Decomposition({cuts, {0, 1}, {0, 1}});
+}
+
 Index3 Decomposition::shape() const { return {cuts_[0].back(), cuts_[1].back(), cuts_[2].back()}; }
 
 Index3 Decomposition::process_grid() const {

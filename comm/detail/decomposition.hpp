@@ -19,6 +19,9 @@ class Decomposition {
   static Decomposition balanced(Index3 shape, const Box& work, int ranks,
                                 std::optional<Index3> process_grid = {});
 
+  /// Shares a list evenly, as the x axis of a grid. A short one leaves some ranks with nothing.
+  static Decomposition of_list(int length, int ranks);
+
   [[nodiscard]] const std::vector<int>& cuts(int axis) const { return cuts_[axis]; }
   [[nodiscard]] Index3 shape() const;
   [[nodiscard]] Index3 process_grid() const;

@@ -7,13 +7,14 @@ namespace halostep {
 /// Fills the halo of an array from the blocks around it, all ranks in step.
 class HaloExchange {
  public:
-  explicit HaloExchange(const HaloSetup& setup) : channels_(setup, false), idle_(setup.device) {}
+  explicit HaloExchange(const LinkSetup& setup) : channels_(setup, false), idle_(setup.device) {}
+  explicit HaloExchange(const HaloSetup& setup) : HaloExchange(setup.links()) {}
 
   /// Starts to send the nodes that other ranks need. Work queued after this overlaps the journey.
   void start(RawView array);
   /// Lets the messages move on. On a CPU, call it in the middle of long work.
   void progress();
-  /// Waits for the messages, and queues their unpacking into the halo.
+  /// Waits for the messages, and queues their unpacking into the halo, of this array or another.
   void finish(RawView array);
 
   void exchange(RawView array) {

@@ -71,6 +71,14 @@ Box Halo::around(const Box& owned, Index3 shape) const {
   return stored;
 }
 
+HaloPlan HaloPlan::ring(int rank, int ranks, const Box& box) {
+  HaloPlan plan;
+  if (ranks == 1) return plan;
+  plan.outgoing.push_back({(rank + 1) % ranks, 0, box});
+  plan.incoming.push_back({(rank + ranks - 1) % ranks, 0, box});
+  return plan;
+}
+
 HaloPlan::HaloPlan(const Decomposition& blocks, int rank, const Halo& halo) {
   if (blocks.owned(rank).empty() || halo.width == 0) return;
   const auto in_range = [&](int axis) {

@@ -33,6 +33,11 @@ struct HaloPlan {
   std::vector<HaloMessage> incoming;
 
   HaloPlan(const Decomposition& blocks, int rank, const Halo& halo);
+  /// Each rank sends a box to the next, and receives the same box from the one before.
+  static HaloPlan ring(int rank, int ranks, const Box& box);
+
+ private:
+  HaloPlan() = default;
 };
 
 }  // namespace halostep

@@ -28,7 +28,7 @@ void require_memory(const Communicator& ranks, const Device& device, double byte
     if (needed_here <= available) return;
     throw machine_error(
         fmt::format("{0} needs {1} of memory on this {2}, which has {3} free; use at least {4:.0f} "
-                    "such {2}s, or a smaller grid",
+                    "such {2}s, or a smaller problem",
                     job, bytes_text(needed_here), device.is_gpu() ? "GPU" : "host",
                     bytes_text(available), std::ceil(needed_in_all / available)));
   });

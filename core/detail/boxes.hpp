@@ -38,17 +38,17 @@ inline std::vector<Box> difference(Box outer, const Box& inner) {
   return pieces;
 }
 
-/// Runs of whole planes that cover a box, each small enough to pass through a staging buffer.
-/// Their depth is a multiple of `granularity`, except for the last.
-inline std::vector<Box> slabs(const Box& box, int granularity = 1) {
+/// Slices across `axis` that cover a box, each small enough to pass through a staging buffer.
+inline std::vector<Box> slabs(const Box& box, int axis = 2) {
   constexpr std::int64_t nodes_per_slab = 1 << 21;
   if (box.empty()) return {};
-  const auto fitting = static_cast<int>(nodes_per_slab / (box.size() / box.shape().z));
-  const int depth = std::max(fitting / granularity, 1) * granularity;
+  const int depth =
+      std::max(static_cast<int>(nodes_per_slab / (box.size() / box.shape()[axis])), 1);
   std::vector<Box> pieces;
-  for (int z = box.lower.z; z < box.upper.z; z += depth) {
-    pieces.push_back(box &
-                     Box{{box.lower.x, box.lower.y, z}, {box.upper.x, box.upper.y, z + depth}});
+  for (int start = box.lower[axis]; start < box.upper[axis]; start += depth) {
+    Box& piece = pieces.emplace_back(box);
+    piece.lower[axis] = start;
+    piece.upper[axis] = std::min(start + depth, box.upper[axis]);
   }
   return pieces;
 }

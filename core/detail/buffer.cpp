@@ -43,6 +43,12 @@ std::shared_ptr<std::byte> allocate(const Device& device, std::size_t bytes) {
   return memory;
 }
 
+void zero(const Device& device, void* memory, std::size_t bytes) {
+  if (bytes == 0) return;
+  if (device.is_gpu()) return gpu::zero(device.stream(), memory, bytes);
+  std::memset(memory, 0, bytes);
+}
+
 void transfer(const Device& device, const void* from, void* to, std::size_t bytes) {
   if (bytes == 0) return;
   if (device.is_gpu()) {

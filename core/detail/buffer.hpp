@@ -14,6 +14,9 @@ inline constexpr std::size_t memory_alignment = 64;
 /// Aligned memory on a device, filled with zeros.
 std::shared_ptr<std::byte> allocate(const Device& device, std::size_t bytes);
 
+/// On a GPU the work is queued.
+void zero(const Device& device, void* memory, std::size_t bytes);
+
 /// Copies between any two of the host and the device, and returns when the copy is done.
 void transfer(const Device& device, const void* from, void* to, std::size_t bytes);
 

@@ -12,7 +12,7 @@ namespace halostep {
 /// Pinned memory in which each block of a reduction leaves its partial result.
 struct ReductionScratch {
   static constexpr unsigned blocks = 4096;
-  static constexpr std::size_t bytes_per_block = 32;
+  static constexpr std::size_t bytes_per_block = 64;
   static constexpr std::size_t bytes = blocks * bytes_per_block;
 
   template <class T>

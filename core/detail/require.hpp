@@ -1,6 +1,7 @@
 #pragma once
 // Checks of a user's numbers. Each throws an input error. Not for *.cu files, which cannot see fmt.
 
+#include <algorithm>
 #include <cmath>
 #include <span>
 #include <utility>
@@ -39,6 +40,18 @@ template <class T>
 void require_finite(std::span<const T> values, std::string_view name) {
   const auto bad = std::ranges::find_if(values, [](const T& value) { return !is_finite(value); });
   require(bad == values.end(), "{} {}, counted from 0, is not finite", name, bad - values.begin());
+}
+
+inline void require_points(std::span<const Vector3> points, std::string_view noun) {
+  require(!points.empty() && std::ssize(points) <= most_points_in_a_list,
+          "there are {} {}s, but there must be from 1 to {}", points.size(), noun,
+          most_points_in_a_list);
+  require_finite(points, fmt::format("the position of {}", noun));
+}
+
+inline void require_steps(std::int64_t count, double dt) {
+  require_positive(dt, "the time step dt");
+  require(count > 0, "the number of steps is {}, but it must be positive", count);
 }
 
 inline void require_grid(const Grid& grid, int fewest_nodes) {

@@ -2,12 +2,14 @@ find_package(benchmark REQUIRED)
 add_executable(halostep-bench)
 halostep_sources(halostep-bench
   ceilings.cpp
+  field.cpp
   harness.cpp
   obstacle_baselines_cuda.cu
   obstacle_ranks.cpp
   obstacle_sweeps.cpp)
 target_link_libraries(halostep-bench PRIVATE
-  halostep_obstacle halostep_delays benchmark::benchmark OpenMP::OpenMP_CXX hwy::hwy)
+  halostep_field halostep_io halostep_obstacle halostep_particles halostep_delays fmt::fmt
+  benchmark::benchmark OpenMP::OpenMP_CXX hwy::hwy)
 if(HALOSTEP_CUDA)
   target_link_libraries(halostep-bench PRIVATE CUDA::cublas)
 endif()

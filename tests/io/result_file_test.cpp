@@ -24,7 +24,7 @@ class ResultFile : public testing::Test {
     ranks.on_root([&] { remove_all(folder); });
   }
 
-  [[nodiscard]] GridResult result_of(const Field<>& field, Index3 process_grid) const {
+  [[nodiscard]] Snapshot result_of(const Field<>& field, Index3 process_grid) const {
     const Index3 shape = field.box.shape();
     const auto blocks = Decomposition::balanced(shape, field.box, ranks.size(), process_grid);
     return {Grid{shape}, blocks.owned(ranks.rank()), {{"u", field.reader()}}};
@@ -54,7 +54,7 @@ TEST_F(ResultFile, AFieldReadsBackForAnySplitAndEncoding) {
 
 TEST_F(ResultFile, AFailedWriteLeavesTheEarlierFileAndNothingElse) {
   const Field<> first(Box{{}, {5, 5, 5}}, 1.0);
-  GridResult result = result_of(first, {1, 1, ranks.size()});
+  Snapshot result = result_of(first, {1, 1, ranks.size()});
   write_result(ranks, path, result, {});
   result.fields[0].read = BoxReader<double>([&](const Box&, std::span<double>) {
     if (ranks.rank() == ranks.size() - 1) throw machine_error("the GPU failed");

@@ -31,11 +31,7 @@ void validate(const Problem& problem) {
   require_grid(problem.grid, 3);
   require_positive(problem.diffusion, "the diffusion");
   require(std::isfinite(problem.start_time), "the start time must be a finite number");
-  if (problem.steps) {
-    require_positive(problem.steps->dt, "the time step dt");
-    require(problem.steps->count > 0, "the number of steps is {}, but it must be positive",
-            problem.steps->count);
-  }
+  if (problem.steps) require_steps(problem.steps->count, problem.steps->dt);
   const double diagonal = Stencil(problem).coefficients().centre;
   require(std::isfinite(diagonal),
           "the diffusion, convection, reaction, dt and grid spacing give a coefficient that is not "

@@ -1,4 +1,4 @@
-#include <halostep/io/grid_fields.hpp>
+#include <halostep/io/field_writer.hpp>
 
 #include <halostep/core/detail/boxes.hpp>
 #include <halostep/io/hdf5.hpp>
@@ -9,17 +9,19 @@ namespace {
 using hdf5::check;
 using hdf5::Handle;
 
-/// Chunks are one plane thick, so that slabs cut none of them in z, and of 1 MiB at most.
-Handle layout_for(Index3 shape, bool compress) {
+/// Chunks are one plane thick, so that slabs cut none of them in z, and of 131,072 nodes at most.
+Handle layout_for(const Snapshot& result, const DistributedField& field, bool compress) {
   Handle layout(H5Pcreate(H5P_DATASET_CREATE));
   if (!compress) {
     check(H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER));
     return layout;
   }
   constexpr int nodes_per_chunk = 1 << 17;
+  const Index3 shape = result.grid.shape;
   const int width = std::min(shape.x, nodes_per_chunk);
-  check(H5Pset_chunk(layout, 3,
-                     hdf5::extents({width, std::min(shape.y, nodes_per_chunk / width), 1}).data()));
+  const auto chunk = hdf5::sizes(
+      result.axes({width, std::min(shape.y, nodes_per_chunk / width), 1}, field, field.components));
+  check(H5Pset_chunk(layout, static_cast<int>(chunk.size()), chunk.data()));
   check(H5Pset_shuffle(layout));
   check(H5Pset_deflate(layout, 1));
   return layout;
@@ -28,9 +30,12 @@ Handle layout_for(Index3 shape, bool compress) {
 /// HDF5's calls are collective, so the ranks agree after each that all can go on to the next.
 class FieldWriter {
  public:
-  FieldWriter(const Communicator& ranks, const std::filesystem::path& path,
-              const GridResult& result, bool compress)
-      : ranks_(ranks), shape_(result.grid.shape), slabs_(slabs(result.owned)), compress_(compress) {
+  FieldWriter(const Communicator& ranks, const std::filesystem::path& path, const Snapshot& result,
+              bool compress)
+      : ranks_(ranks),
+        result_(&result),
+        slabs_(slabs(result.owned, result.is_list ? 0 : 2)),
+        compress_(compress) {
     slabs_.resize(ranks.max(slabs_.size()));  // a rank that has run out joins in with empty boxes
     ranks.agree([&] {
       const Handle access(H5Pcreate(H5P_FILE_ACCESS));
@@ -49,18 +54,19 @@ class FieldWriter {
   }
 
   template <class Stored, class T>
-  void write(const std::string& name, const BoxReader<T>& read) {
+  void write(const DistributedField& field, const BoxReader<T>& read) {
+    const std::vector<std::size_t> shape = result_->shape_of(field);
     Handle dataset;
     ranks_.agree([&] {
-      dataset =
-          Handle(H5Dcreate2(file_, name.c_str(), hdf5::type_of<Stored>(), hdf5::grid_space(shape_),
-                            H5P_DEFAULT, layout_for(shape_, compress_), H5P_DEFAULT));
+      dataset = Handle(H5Dcreate2(file_, field.name.c_str(), hdf5::type_of<Stored>(),
+                                  hdf5::array_space(shape), H5P_DEFAULT,
+                                  layout_for(*result_, field, compress_), H5P_DEFAULT));
     });
     std::vector<T> values;
     std::vector<Stored> narrowed;
     for (const Box& slab : slabs_) {
       const void* data = ranks_.agree([&]() -> const void* {
-        values.resize(std::max<std::int64_t>(slab.size(), 1));
+        values.resize(std::max<std::int64_t>(slab.size() * field.components, 1));
         if (!slab.empty()) read(slab, values);
         if constexpr (std::is_same_v<Stored, T>) return values.data();
         // Left to HDF5, a conversion would turn collective writing off.
@@ -68,9 +74,11 @@ class FieldWriter {
         return narrowed.data();
       });
       ranks_.agree([&] {
+        const auto count = result_->axes(slab.shape(), field, field.components);
         const Handle memory =
-            hdf5::selection(slab.empty() ? Index3{1, 1, 1} : slab.shape(), {{}, slab.shape()});
-        check(H5Dwrite(dataset, hdf5::type_of<Stored>(), memory, hdf5::selection(shape_, slab),
+            hdf5::selection(slab.empty() ? shape : count, result_->axes({}, field, 0), count);
+        check(H5Dwrite(dataset, hdf5::type_of<Stored>(), memory,
+                       hdf5::selection(shape, result_->axes(slab.lower, field, 0), count),
                        transfer_, data));
       });
     }
@@ -83,7 +91,7 @@ class FieldWriter {
 
  private:
   Communicator ranks_;
-  Index3 shape_;
+  const Snapshot* result_;
   std::vector<Box> slabs_;
   bool compress_;
   Handle transfer_;
@@ -92,17 +100,18 @@ class FieldWriter {
 
 }  // namespace
 
-void write_grid_fields(const Communicator& ranks, const std::filesystem::path& path,
-                       const GridResult& result, const Encoding& encoding) {
+void write_fields(const Communicator& ranks, const std::filesystem::path& path,
+                  const Snapshot& result, const Encoding& encoding) {
   FieldWriter writer(ranks, path, result, encoding.compress);
-  for (const GridField& field : result.fields) {
-    if (const auto* flags = std::get_if<BoxReader<std::int8_t>>(&field.read)) {
-      writer.write<std::int8_t>(field.name, *flags);
-    } else if (encoding.single_precision) {
-      writer.write<float>(field.name, std::get<BoxReader<double>>(field.read));
-    } else {
-      writer.write<double>(field.name, std::get<BoxReader<double>>(field.read));
-    }
+  for (const DistributedField& field : result.fields) {
+    std::visit(
+        [&]<class T>(const BoxReader<T>& read) {
+          if constexpr (std::is_same_v<T, double>) {
+            if (encoding.single_precision) return writer.write<float>(field, read);
+          }
+          writer.write<T>(field, read);
+        },
+        field.read);
   }
   writer.close();
 }

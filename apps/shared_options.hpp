@@ -1,0 +1,23 @@
+#pragma once
+// Options and words that several commands have.
+
+#include <array>
+
+#include <halostep/apps/settings.hpp>
+#include <halostep/comm/halo_route.hpp>
+#include <halostep/core/precision.hpp>
+
+namespace halostep {
+
+inline constexpr auto precision_words = std::to_array<std::pair<std::string_view, Precision>>(
+    {{"single", Precision::float32}, {"double", Precision::float64}});
+inline constexpr auto route_words = std::to_array<std::pair<std::string_view, HaloRoute>>(
+    {{"auto", HaloRoute::automatic}, {"pinned", HaloRoute::pinned}});
+
+inline Option halo_route_option() {
+  return {
+      "halo-route", "auto|pinned", "auto",
+      "pinned sends a GPU's messages through the host, even if CUDA-aware MPI or CUDA IPC could"};
+}
+
+}  // namespace halostep

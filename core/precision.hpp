@@ -1,0 +1,10 @@
+#pragma once
+
+#include <cstdint>
+
+namespace halostep {
+
+/// The floating-point type of a solver's hot loop.
+enum class Precision : std::uint8_t { float32, float64 };
+
+}  // namespace halostep

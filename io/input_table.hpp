@@ -1,0 +1,56 @@
+#pragma once
+// What the readers of tables are asked for, and what they give.
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace halostep {
+
+/// The text files of points are read whole.
+inline constexpr std::size_t most_table_bytes = std::size_t{16} << 30;
+
+struct WantedColumn {
+  enum class Kind : std::uint8_t { required, optional, optional_text };
+
+  std::string name;  ///< in lower case
+  Kind kind = Kind::required;
+  std::string unit{};  ///< the only one that a heading such as "x (m)" may name; any if empty
+};
+
+/// Each of the texts in a column once, in the order in which they first appear.
+class Labels {
+ public:
+  int index_of(std::string_view text) {
+    if (const auto known = indices_.find(text); known != indices_.end()) return known->second;
+    texts_.emplace_back(text);
+    return indices_[texts_.back()] = static_cast<int>(texts_.size()) - 1;
+  }
+  [[nodiscard]] const std::vector<std::string>& texts() const { return texts_; }
+
+ private:
+  std::map<std::string, int, std::less<>> indices_;
+  std::vector<std::string> texts_;
+};
+
+struct InputTable {
+  /// The wanted columns that the file has, all finite and of one length. Text is an index into
+  /// `labels`.
+  std::map<std::string, std::vector<double>> columns;
+  Labels labels;
+  std::string headings;             ///< all that the file has, for messages
+  std::vector<std::int64_t> lines;  ///< of each row, in a text file
+
+  [[nodiscard]] bool has(const std::string& name) const { return columns.contains(name); }
+  [[nodiscard]] std::size_t rows() const {
+    return columns.empty() ? 0 : columns.begin()->second.size();
+  }
+  /// "line 12", or "row 11" in a file that has no lines.
+  [[nodiscard]] std::string place(std::size_t row) const {
+    return lines.empty() ? "row " + std::to_string(row) : "line " + std::to_string(lines[row]);
+  }
+};
+
+}  // namespace halostep

@@ -1,0 +1,102 @@
+#pragma once
+// What a command hands over to be written. It names no solver.
+
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include <halostep/core/grid.hpp>
+#include <halostep/core/grid_function.hpp>
+
+namespace halostep {
+
+/// A distributed array: each rank can read the box that it owns.
+struct DistributedField {
+  std::string name;
+  std::variant<BoxReader<double>, BoxReader<std::int8_t>, BoxReader<std::int64_t>> read;
+  int components = 1;  ///< the values of a node, which the reader gives together
+  std::string units{};
+};
+
+struct Column {
+  std::string name;
+  std::variant<std::vector<double>, std::vector<std::int64_t>> values;
+  std::string units{};
+};
+
+/// Columns of one length. The first is the dimension scale of the others.
+struct Table {
+  std::string name;
+  std::vector<Column> columns;
+};
+
+struct Attribute {
+  std::string name;
+  std::variant<std::int64_t, double, std::string, std::vector<std::int64_t>, std::vector<double>>
+      value;
+};
+
+/// A group with one small array, and the dimension scale of each of its axes, the slowest first.
+struct Array {
+  std::string name;
+  std::vector<Column> scales;
+  Column data;
+};
+
+/// Fields on a grid, or at a list of points. Only the first rank's tables, arrays and attributes
+/// are written.
+struct Snapshot {
+  Grid grid;  ///< for a list of n points, only its shape counts: (n, 1, 1)
+  Box owned;
+  std::vector<DistributedField> fields;  ///< those of a list start with "position"
+  std::optional<double> time{};
+  bool is_list = false;
+  std::string length_units{};
+  std::vector<Table> tables{};
+  std::vector<Array> arrays{};
+  std::vector<Attribute> attributes{};
+
+  /// A position or a shape as files list it: the slowest axis first, and `component` last if the
+  /// field has several.
+  [[nodiscard]] std::vector<std::size_t> axes(Index3 index, const DistributedField& field,
+                                              int component) const {
+    std::vector<std::size_t> list;
+    for (int axis = is_list ? 0 : 2; axis >= 0; --axis) list.push_back(index[axis]);
+    if (field.components > 1) list.push_back(component);
+    return list;
+  }
+  [[nodiscard]] std::vector<std::size_t> shape_of(const DistributedField& field) const {
+    return axes(grid.shape, field, field.components);
+  }
+  /// Viewers need a spacing even on an axis of one node.
+  [[nodiscard]] double viewer_spacing(int axis) const {
+    return grid.shape[axis] > 1 ? grid.spacing(axis) : 1;
+  }
+};
+
+/// The grid that stands for a list of points.
+inline Grid list_of(std::size_t points) { return {{static_cast<int>(points), 1, 1}}; }
+
+/// Reads a list of numbers or vectors that every rank holds, while it lives.
+template <class T>
+BoxReader<double> list_reader(const std::vector<T>& list) {
+  return [&list](const Box& box, std::span<double> to) {
+    std::memcpy(to.data(), &list[box.lower.x], to.size_bytes());
+  };
+}
+
+struct Encoding {
+  bool single_precision = false;
+  bool compress = false;
+
+  /// The size of one of a field's values in the file.
+  [[nodiscard]] int bytes_of(const DistributedField& field) const {
+    if (std::holds_alternative<BoxReader<std::int8_t>>(field.read)) return 1;
+    return single_precision && std::holds_alternative<BoxReader<double>>(field.read) ? 4 : 8;
+  }
+};
+
+}  // namespace halostep

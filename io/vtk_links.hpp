@@ -1,0 +1,11 @@
+#pragma once
+
+#include <halostep/io/hdf5.hpp>
+#include <halostep/io/snapshot.hpp>
+
+namespace halostep {
+
+/// Adds the /VTKHDF group, through which VTK reads a result's fields as an image or a point cloud.
+void write_vtk_links(hid_t file, const Snapshot& result);
+
+}  // namespace halostep

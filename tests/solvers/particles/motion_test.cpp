@@ -1,0 +1,218 @@
+#include <numbers>
+
+#include <gmock/gmock.h>
+
+#include <halostep/core/detail/vectors.hpp>
+#include <halostep/solvers/particles/solver.hpp>
+
+#include "support/on_each_device.hpp"
+#include "support/random.hpp"
+
+namespace halostep::test {
+namespace {
+
+using particles::Problem;
+using std::numbers::pi;
+
+constexpr double gravitation = 6.67430e-11;
+constexpr double coulomb = 8.9875517862e9;
+constexpr double proton_mass = 1.67262192595e-27;
+constexpr double proton_charge = 1.602176634e-19;
+
+struct Outcome {
+  particles::Result result;
+  std::vector<Vector3> positions;
+  std::vector<Vector3> velocities;
+};
+
+Outcome move(const Communicator& ranks, const Device& device, const Problem& problem,
+             const particles::Options& options = {}) {
+  particles::Solver solver(ranks.handle(), device, problem, options);
+  while (!solver.finished()) solver.advance();
+  const auto gather = [&](const BoxReader<double>& read) {
+    const Box owned = solver.owned();
+    std::vector<Vector3> all(problem.masses.size());
+    const std::span values(all.front().data(), 3 * all.size());
+    read(owned, values.subspan(3 * owned.lower.x, 3 * owned.size()));
+    ranks.sum_in_place(values);
+    return all;
+  };
+  return {solver.result(), gather(solver.positions()), gather(solver.velocities())};
+}
+
+/// Bodies at rest in a cube of side `size`, far from the origin.
+Problem random_cloud(int seed, int count, double size, double mass, double charge) {
+  Random random(seed);
+  Problem problem{.dt = 1e-3, .softening = random.coin() ? 0.01 * size : 0};
+  for (int i = 0; i < count; ++i) {
+    problem.positions.push_back(
+        size * Vector3{random.real(1e5, 1e5 + 1), random.real(0, 1), random.real(0, 1)});
+    problem.masses.push_back(mass * random.real(0.5, 2));
+    problem.charges.push_back(i % 5 == 0 ? 0 : charge * random.real(-1, 1));
+  }
+  return problem;
+}
+
+struct PlainSums {
+  std::vector<Vector3> accelerations;
+  double energy = 0;
+  double energy_scale = 0;
+
+  explicit PlainSums(const Problem& problem) : accelerations(problem.masses.size()) {
+    for (std::size_t i = 0; i < accelerations.size(); ++i) {
+      for (std::size_t j = 0; j < accelerations.size(); ++j) {
+        if (i == j) continue;
+        const Vector3 d = problem.positions[i] - problem.positions[j];
+        const double r = std::sqrt(dot(d, d) + problem.softening * problem.softening);
+        const double pair = (coulomb * problem.charges[i] * problem.charges[j] -
+                             gravitation * problem.masses[i] * problem.masses[j]) /
+                            r;
+        accelerations[i] = accelerations[i] + pair / (r * r * problem.masses[i]) * d;
+        energy += pair / 2;
+        energy_scale += std::abs(pair) / 2;
+      }
+    }
+  }
+};
+
+void expect_plain_forces(const Communicator& ranks, const Device& device, const Problem& problem,
+                         HaloRoute route) {
+  const PlainSums plain(problem);
+  for (const auto& [precision, tolerance] :
+       {std::pair{Precision::float64, 1e-9}, std::pair{Precision::float32, 1e-3}}) {
+    const Outcome outcome = move(ranks, device, problem, {precision, route});
+    int wrong = 0;
+    for (std::size_t i = 0; i < problem.masses.size(); ++i) {
+      const Vector3 expected = problem.dt * plain.accelerations[i];
+      wrong += length(outcome.velocities[i] - expected) <= tolerance * length(expected) ? 0 : 1;
+    }
+    EXPECT_EQ(wrong, 0) << "to " << tolerance;
+    EXPECT_NEAR(outcome.result.history.front().potential_energy, plain.energy,
+                std::min(tolerance, 1e-6) * plain.energy_scale);
+  }
+}
+
+HALOSTEP_DEVICE_SUITE(Particles);
+
+TEST_P(Particles, ForcesAndEnergyMatchThePlainSumsAtAnyScale) {
+  for (const int count : {1, 2, 7, 130, 1031, 3500}) {
+    SCOPED_TRACE(count);
+    expect_plain_forces(ranks, device, random_cloud(count, count, 3e19, 2e30, 0),
+                        HaloRoute::automatic);
+    expect_plain_forces(ranks, device,
+                        random_cloud(count + 1, count, 1e-9, proton_mass, proton_charge),
+                        HaloRoute::pinned);
+    expect_plain_forces(ranks, device, random_cloud(count + 2, count, 1, 1, 1e-10),
+                        HaloRoute::automatic);
+  }
+}
+
+TEST_P(Particles, AKeplerOrbitClosesAfterItsPeriodToSecondOrder) {
+  constexpr double sun = 1.98841e30;
+  constexpr double planet = 1e29;
+  constexpr double axis = 1.496e11;
+  constexpr double eccentricity = 0.5;
+  const double period = 2 * pi * std::sqrt(axis * axis * axis / (gravitation * (sun + planet)));
+  const double speed =
+      std::sqrt(gravitation * (sun + planet) / axis * (1 - eccentricity) / (1 + eccentricity));
+  const Vector3 start{axis * (1 + eccentricity), 0, 0};
+  const auto miss = [&](int steps) {
+    const Outcome outcome = move(ranks, device,
+                                 {.positions = {{}, start},
+                                  .velocities = {{}, {0, speed, 0}},
+                                  .masses = {sun, planet},
+                                  .steps = steps,
+                                  .dt = period / steps});
+    EXPECT_LT(outcome.result.energy_drift, 1e-4);
+    EXPECT_LT(outcome.result.momentum_drift, 1e-13);
+    return length(outcome.positions[1] - outcome.positions[0] - start) / axis;
+  };
+  const double fine = miss(1000);
+  EXPECT_LT(fine, 3e-4);
+  EXPECT_NEAR(miss(500) / fine, 4, 0.05);
+}
+
+TEST_P(Particles, EnergyDoesNotWanderOverManyOrbits) {
+  const auto drift = [&](int orbits) {
+    return move(ranks, device,
+                {.positions = {{}, {1, 0, 0}},
+                 .velocities = {{}, {0, 0.9, 0}},
+                 .masses = {1, 1e-6},
+                 .steps = 100 * orbits,
+                 .dt = 0.05,
+                 .gravitational_constant = 1})
+        .result.energy_drift;
+  };
+  EXPECT_LT(drift(40), 1.2 * drift(4));
+}
+
+TEST_P(Particles, AProtonGyratesAtTheLarmorRadius) {
+  const double radius = proton_mass * 1e5 / (proton_charge * 2);
+  const Outcome outcome = move(ranks, device,
+                               {.positions = {{}},
+                                .velocities = {{1e5, 0, 0}},
+                                .masses = {proton_mass},
+                                .charges = {proton_charge},
+                                .steps = 200,
+                                .dt = 1e-9,
+                                .magnetic_field = {0, 0, 2}});
+  EXPECT_EQ(outcome.result.paths.positions.size(), 201);
+  for (const Vector3& position : outcome.result.paths.positions)
+    EXPECT_NEAR(length(position - Vector3{0, -radius, 0}), radius, 1e-12 * radius);
+  EXPECT_LT(outcome.result.energy_drift, 1e-13);
+}
+
+TEST_P(Particles, CrossedFieldsDriftEitherChargeAtEOverB) {
+  const double period = 2 * pi * proton_mass / (proton_charge * 2);
+  const Problem problem{.positions = {{}, {0, 0, 1}},
+                        .masses = {proton_mass, proton_mass},
+                        .charges = {proton_charge, -proton_charge},
+                        .steps = 2000,
+                        .dt = period / 200,
+                        .electric_field = {0, 1000, 0},
+                        .magnetic_field = {0, 0, 2}};
+  const Outcome outcome = move(ranks, device, problem);
+  for (const Vector3& position : outcome.positions)
+    EXPECT_NEAR(position[0] / (10 * period), 500, 0.05);
+  EXPECT_LT(outcome.result.energy_drift, 1e-9);
+}
+
+TEST_P(Particles, AChargeCirclesADipoleInItsEquatorialPlane) {
+  // There the field is -mu0 m / (4 pi r^3), and q v B = m v^2 / r holds at v = q B r / m.
+  const double speed = proton_charge * 1e-7 * 8e3 / 8 * 2 / proton_mass;
+  const Vector3 centre{5, -1, 3};
+  const Outcome outcome = move(ranks, device,
+                               {.positions = {centre + Vector3{2, 0, 0}},
+                                .velocities = {{0, speed, 0}},
+                                .masses = {proton_mass},
+                                .charges = {proton_charge},
+                                .steps = 500,
+                                .dt = pi / speed / 500,
+                                .dipole = particles::Dipole{centre, {0, 0, 8e3}}});
+  EXPECT_LT(length(outcome.positions[0] - centre - Vector3{0, 2, 0}), 1e-4);
+}
+
+TEST_P(Particles, CoincidentParticlesNeedSoftening) {
+  Problem problem{.positions = {{1, 0, 0}, {}, {1, 0, 0}},
+                  .masses = {2, 0, 3},
+                  .dt = 1,
+                  .gravitational_constant = 1};
+  EXPECT_THAT([&] { move(ranks, device, problem); },
+              testing::ThrowsMessage<CollectiveError>(testing::HasSubstr("particles 0 and 2")));
+  problem.softening = 0.5;
+  EXPECT_DOUBLE_EQ(move(ranks, device, problem).result.history.front().potential_energy, -12);
+}
+
+TEST_P(Particles, ACollisionEndsTheRunAndSaysSo) {
+  const Problem problem{.positions = {{-1, 0, 0}, {1, 0, 0}},
+                        .velocities = {{1, 0, 0}, {-1, 0, 0}},
+                        .masses = {1, 1},
+                        .steps = 1000,
+                        .dt = 2};
+  const particles::Result result = move(ranks, device, problem).result;
+  EXPECT_TRUE(result.diverged);
+  EXPECT_LE(result.steps, 10);
+}
+
+}  // namespace
+}  // namespace halostep::test
