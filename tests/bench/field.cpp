@@ -101,11 +101,15 @@ void fast_on_cpu(benchmark::State& state) {
   });
 }
 
-/// A million sources on 256^3 against ten times as many of both.
+/// Ten times the sources and the nodes, from a number of sources that has 256^3 nodes to the
+/// million.
 void growth_on_gpu(benchmark::State& state) {
   const Device device = choose_device(MPI_COMM_SELF, DeviceChoice::cuda);
-  const std::array problems{charges(Cloud::neutral, 1'000'000, 256),
-                            charges(Cloud::neutral, 10'000'000, 552)};
+  const auto sized = [](std::int64_t sources) {
+    return charges(Cloud::neutral, static_cast<int>(sources),
+                   static_cast<int>(std::lround(2.56 * std::cbrt(sources))));
+  };
+  const std::array problems{sized(state.range()), sized(10 * state.range())};
   const auto cost = [&](const field::Problem& problem) {
     const std::int64_t before = gpu::available_bytes();
     const field::Solver solver =
@@ -163,7 +167,7 @@ BENCHMARK_CAPTURE(direct_on_gpu, double, float64)->Apply(once);
 BENCHMARK_CAPTURE(fast_on_gpu, uniform, Cloud::neutral, float32, 1e-4)->Apply(once);
 BENCHMARK_CAPTURE(fast_on_gpu, plummer, Cloud::plummer, float32, 1e-4)->Apply(once);
 BENCHMARK_CAPTURE(fast_on_gpu, uniform_double, Cloud::neutral, float64, 1e-6)->Apply(once);
-BENCHMARK(growth_on_gpu)->Apply(once);
+BENCHMARK(growth_on_gpu)->Arg(100'000)->Arg(1'000'000)->Apply(once);
 BENCHMARK_CAPTURE(steps_on_gpu, gravity, 0)->Apply(once);
 BENCHMARK_CAPTURE(steps_on_gpu, charged, 1e-10)->Apply(once);
 BENCHMARK(direct_on_one_core)->Apply(once);

@@ -1,5 +1,7 @@
 #include <halostep/solvers/field/detail/octree.hpp>
 
+#include <halostep/core/detail/boxes.hpp>
+
 namespace halostep::field {
 namespace {
 
@@ -7,8 +9,23 @@ using Point = Octree::Point;
 using Cell = Octree::Cell;
 using Octants = std::array<Cell, 8>;
 
-/// Sorts a cell's points by octant, through the same stretch of `spare`.
-Octants split(const Cell& cell, Point* all_points, Point* spare) {
+/// Cells of more points than this are split by all threads together.
+constexpr int large_cell = 1 << 15;
+
+/// Calls `work(part, its points)` for each of `parts` stretches of a range, a thread for each.
+template <class Work>
+void in_parts(Range range, int parts, const Work& work) {
+  if (parts == 1) return work(0, range);
+#pragma omp parallel for num_threads(parts)
+  for (int part = 0; part < parts; ++part) {
+    const Box own = slice({{range.first, 0, 0}, {range.first + range.count, 1, 1}}, 0, part, parts);
+    work(part, Range{own.lower.x, own.shape().x});
+  }
+}
+
+/// Sorts a cell's points by octant, through the same stretch of `spare`. The sort is stable, so the
+/// number of threads does not matter.
+Octants split(const Cell& cell, Point* points, Point* spare, int threads) {
   const Bounds& bounds = cell.bounds;
   Vector3 cuts = bounds.upper;
   for (int axis = 0; axis < 3; ++axis) {
@@ -22,20 +39,44 @@ Octants split(const Cell& cell, Point* all_points, Point* spare) {
     return int{x > cuts[0]} + 2 * int{y > cuts[1]} + 4 * int{z > cuts[2]};
   };
 
-  const std::span points(all_points + cell.points.first, cell.points.count);
+  std::vector<Octants> shares(threads);
+  in_parts(cell.points, threads, [&](int part, Range own) {
+    Octants found{};
+    for (const Point& point : std::span(points + own.first, own.count)) {
+      spare[&point - points] = point;
+      Cell& octant = found[octant_of(point)];
+      ++octant.points.count;
+      octant.bounds.include({point.position, point.position});
+    }
+    shares[part] = found;
+  });
   Octants octants{};
-  for (const Point& point : points) {
-    Cell& octant = octants[octant_of(point)];
-    ++octant.points.count;
-    octant.bounds.include({point.position, point.position});
-  }
-  std::array<int, 8> next{};
   for (int i = 0, first = cell.points.first; i < 8; first += octants[i++].points.count) {
-    next[i] = octants[i].points.first = first;
+    octants[i].points.first = first;
+    for (Octants& share : shares) {
+      share[i].points.first = first + octants[i].points.count;
+      octants[i].points.count += share[i].points.count;
+      octants[i].bounds.include(share[i].bounds);
+    }
   }
-  for (const Point& point : points) spare[next[octant_of(point)]++] = point;
-  std::copy_n(spare + cell.points.first, points.size(), points.begin());
+  in_parts(cell.points, threads, [&](int part, Range own) {
+    Octants next = shares[part];
+    for (const Point& point : std::span(spare + own.first, own.count))
+      points[next[octant_of(point)].points.first++] = point;
+  });
   return octants;
+}
+
+Bounds bounds_of(const Point* points, int count, int threads) {
+  std::vector<Bounds> shares(count > large_cell ? threads : 1);
+  in_parts({0, count}, static_cast<int>(shares.size()), [&](int part, Range own) {
+    Bounds found;
+    for (const Point& point : std::span(points + own.first, own.count))
+      found.include({point.position, point.position});
+    shares[part] = found;
+  });
+  for (const Bounds& share : shares) shares.front().include(share);
+  return shares.front();
 }
 
 }  // namespace
@@ -44,9 +85,8 @@ Octree::Octree(int threads, Buffer<Point> unsorted, int leaf_size)
     : points(std::move(unsorted)), levels{0} {
   const auto count = static_cast<int>(points.span().size());
   if (count == 0) return;
-  Bounds all;
-  for (const Point& point : points.span()) all.include({point.position, point.position});
-  cells.push_back({all, {0, count}, {}});
+  cells.reserve(points.span().size() * 4 / leaf_size + 1);
+  cells.push_back({bounds_of(points.data(), count, threads), {0, count}, {}});
   const Buffer<Point> spare(Device::cpu(threads), count > leaf_size ? count : 0);
 
   while (levels.back() < std::ssize(cells)) {
@@ -57,9 +97,14 @@ Octree::Octree(int threads, Buffer<Point> unsorted, int leaf_size)
     }
     levels.push_back(static_cast<int>(cells.size()));
     std::vector<Octants> children(crowded.size());
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-    for (std::size_t i = 0; i < crowded.size(); ++i)
-      children[i] = split(cells[crowded[i]], points.data(), spare.data());
+    const auto split_if = [&](bool large, std::size_t i) {
+      const Cell& cell = cells[crowded[i]];
+      if ((cell.points.count > large_cell) == large)
+        children[i] = split(cell, points.data(), spare.data(), large ? threads : 1);
+    };
+    for (std::size_t i = 0; i < crowded.size(); ++i) split_if(true, i);
+#pragma omp parallel for num_threads(threads) schedule(dynamic) if (crowded.size() > 1)
+    for (std::size_t i = 0; i < crowded.size(); ++i) split_if(false, i);
 
     for (std::size_t i = 0; i < crowded.size(); ++i) {
       const auto first = static_cast<int>(cells.size());

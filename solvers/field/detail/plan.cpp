@@ -20,12 +20,17 @@ class FastPlanner {
     plan_.coordinates = targets.coordinates();
     plan_.values = targets.owned().size();
     plan_.records = sources.count();
+    // Room that is never touched costs nothing, and growing would copy everything several times.
+    plan_.patches.reserve(2 * targets.cells().size() + sources.tree.cells.size());
+    plan_.coordinates.reserve(plan_.coordinates.size() +
+                              (targets.cells().size() + sources.tree.cells.size()) * 3 * points);
     for (int i = 0; i < points; ++i)
       chebyshev_[i] = -std::cos(std::numbers::pi * (i + 0.5) / points);
   }
 
   std::vector<TargetCell> add_targets(const Targets& targets) {
     std::vector<TargetCell> cells;
+    cells.reserve(2 * targets.cells().size());
     std::vector<int> interpolated_leaves;
     for (const Targets::Cell& cell : targets.cells()) {
       const auto stand_in = stand_in_for(cell.bounds, cell.patch, plan_.values);
@@ -66,19 +71,21 @@ class FastPlanner {
 
   [[nodiscard]] const std::vector<int>& target_levels() const { return plan_.target_levels; }
 
-  Plan link(int threads, std::vector<std::vector<Range>> lists) && {
-    std::ranges::move(proxy_inputs_, std::back_inserter(lists));
+  Plan link(int threads, const std::vector<std::vector<Range>>& lists) && {
+    const auto list = [&](std::size_t patch) -> const std::vector<Range>& {
+      return patch < lists.size() ? lists[patch] : proxy_inputs_[patch - lists.size()];
+    };
     std::int64_t total = 0;
-    for (std::size_t i = 0; i < lists.size(); ++i) {
+    for (std::size_t i = 0; i < plan_.patches.size(); ++i) {
       plan_.patches[i].first_range = total;
-      total += plan_.patches[i].ranges = static_cast<int>(lists[i].size());
+      total += plan_.patches[i].ranges = static_cast<int>(list(i).size());
     }
     plan_.ranges = Buffer<Range>(Device::cpu(threads), total);
 #pragma omp parallel for num_threads(threads)
-    for (std::size_t i = 0; i < lists.size(); ++i) {
+    for (std::size_t i = 0; i < plan_.patches.size(); ++i) {
       Patch& patch = plan_.patches[i];
-      std::ranges::copy(lists[i], plan_.ranges.data() + patch.first_range);
-      for (const Range& range : lists[i]) patch.sources += range.count;
+      std::ranges::copy(list(i), plan_.ranges.data() + patch.first_range);
+      for (const Range& range : list(i)) patch.sources += range.count;
     }
     return std::move(plan_);
   }
@@ -183,9 +190,9 @@ Plan Plan::fast(int threads, const Interaction& interaction, const Targets& targ
   FastPlanner planner(targets, sources, order.points);
   const std::vector<TargetCell> target_cells = planner.add_targets(targets);
   const std::vector<SourceCell> source_cells = planner.add_sources(sources, interaction);
-  auto lists = list_interactions(threads, interaction, order, allowance, target_cells,
-                                 planner.target_levels(), source_cells);
-  return std::move(planner).link(threads, std::move(lists));
+  const auto lists = list_interactions(threads, interaction, order, allowance, target_cells,
+                                       planner.target_levels(), source_cells);
+  return std::move(planner).link(threads, lists);
 }
 
 double Plan::pairs() const {

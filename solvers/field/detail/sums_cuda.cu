@@ -34,6 +34,12 @@ struct alignas(16) Source {
   std::array<Real, strengths_of(law)> strengths;
 };
 
+/// Stops the compiler from converting a coordinate again in the inner loop, to save a register.
+template <class Real>
+__device__ Real in_register(Real value) {
+  return __shfl_sync(0xffffffff, value, threadIdx.x % warpSize);
+}
+
 /// Steps through a patch's ranges, one source in every `threads`.
 class Cursor {
  public:
@@ -68,25 +74,37 @@ struct Column {
   std::array<Real, Height> z;
   std::array<std::array<Real, outputs_of(law)>, Height> sums;
 
+  template <bool MayCoincide>
   __device__ void add(const Source<law, Real> source, Real squared_softening, Real minus_decay) {
     const Real dx = x - source.x;
     const Real dy = y - source.y;
     const Real across = multiply_add(dx, dx, multiply_add(dy, dy, squared_softening));
-    const auto add_all = [&](bool may_coincide) {
 #pragma unroll
-      for (int k = 0; k < Height; ++k) {
-        const Real dz = z[k] - source.z;
-        const Real squared = multiply_add(dz, dz, across);
-        const Real inverse =
-            may_coincide && squared <= coincident<Real> ? 0 : inverse_root(squared);
-        add_pair<law, Real>({dx, dy, dz, squared, inverse}, source.strengths, minus_decay, sums[k]);
-      }
-    };
-    // One test for the column spares one for each pair.
-    if (Height > 1 && across > coincident<Real>) return add_all(false);
-    add_all(true);
+    for (int k = 0; k < Height; ++k) {
+      const Real dz = z[k] - source.z;
+      const Real squared = multiply_add(dz, dz, across);
+      const Real inverse = MayCoincide && squared <= coincident<Real> ? 0 : inverse_root(squared);
+      add_pair<law, Real>({dx, dy, dz, squared, inverse}, source.strengths, minus_decay, sums[k]);
+    }
   }
 };
+
+/// Whether a source could be on one of a patch's points. Testing it once spares a test for each
+/// pair.
+template <Law law, class Real>
+__device__ bool may_coincide(const Source<law, Real>& source, const Patch& patch,
+                             const double* coordinates, const Vector3& origin) {
+  const std::array at{source.x, source.y, source.z};
+  Real squared = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    const double* points = coordinates + patch.axes[axis];
+    const auto first = static_cast<Real>(points[0] - origin[axis]);
+    const auto last = static_cast<Real>(points[patch.shape[axis] - 1] - origin[axis]);
+    const Real gap = max(max(first - at[axis], at[axis] - last), Real{0});
+    squared += gap * gap;
+  }
+  return patch.scattered || squared <= 2 * coincident<Real>;
+}
 
 template <int Height>
 __device__ Index3 foot_of_column(const Patch& patch, int column) {
@@ -122,7 +140,7 @@ __device__ void flush(Column<law, Real, Height>& column, const Workspace& space,
 }
 
 template <Law law, class Real, int Height>
-__global__ void __launch_bounds__(threads, 2)
+__global__ void __launch_bounds__(threads, sizeof(Real) == 4 ? 2 : 2)
     sum_kernel(const Interaction interaction, const Workspace space, const Task* tasks) {
   const Task task = tasks[blockIdx.x];
   const Patch& patch = space.patches[task.patch];
@@ -135,7 +153,8 @@ __global__ void __launch_bounds__(threads, 2)
   const Index3 foot = foot_of_column<Height>(patch, task.first_column + threadIdx.x % task.columns);
   const auto coordinate = [&](int axis, int k) {
     const Index3 point{foot.x, foot.y, min(foot.z + k, patch.shape.z - 1)};
-    return static_cast<Real>(patch.coordinate(space.coordinates, axis, point) - origin[axis]);
+    return in_register(
+        static_cast<Real>(patch.coordinate(space.coordinates, axis, point) - origin[axis]));
   };
   Column<law, Real, Height> column{coordinate(0, 0), coordinate(1, 0), {}, {}};
 #pragma unroll
@@ -145,14 +164,22 @@ __global__ void __launch_bounds__(threads, 2)
   Cursor cursor(space.ranges + patch.first_range, threadIdx.x);
   for (int left = patch.sources, done = 1; left > 0; left -= chunk, ++done) {
     const int count = min(left, chunk);
+    bool close = false;
     for (int i = threadIdx.x; i < count; i += threads) {
-      sources[i] = load_source<law, Real>(space.sources + cursor.next() * record_size(law), origin);
+      const auto source =
+          load_source<law, Real>(space.sources + cursor.next() * record_size(law), origin);
+      close = close || may_coincide(source, patch, space.coordinates, origin);
+      sources[i] = source;
     }
-    __syncthreads();
-    if (group < groups) {
+    const int first = group < groups ? group : count;
+    if (__syncthreads_or(close)) {
 #pragma unroll(Height == 1 ? 4 : 1)
-      for (int i = group; i < count; i += groups)
-        column.add(sources[i], squared_softening, minus_decay);
+      for (int i = first; i < count; i += groups)
+        column.template add<true>(sources[i], squared_softening, minus_decay);
+    } else {
+#pragma unroll(law == Law::coulomb ? 2 : 1)
+      for (int i = first; i < count; i += groups)
+        column.template add<false>(sources[i], squared_softening, minus_decay);
     }
     __syncthreads();
     if (left <= chunk || (sizeof(Real) == 4 && done % (4 * groups) == 0))

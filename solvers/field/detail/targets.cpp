@@ -42,6 +42,11 @@ Targets::Targets(const Frame& frame, const Grid& grid, const Box& owned) : owned
   }
   const View<double> layout = packed_view<double>(nullptr, owned);
   std::vector<Box> boxes;
+  const Index3 shape = owned.shape();
+  cells_.reserve(
+      2 * Index3{divide_up(shape.x, brick), divide_up(shape.y, brick), divide_up(shape.z, brick)}
+              .product());
+  boxes.reserve(cells_.capacity());
   const auto add_cell = [&](const Box& box, int up) {
     Patch patch{.shape = box.shape(),
                 .first_value = layout.offset(box.lower),

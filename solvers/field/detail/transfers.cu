@@ -84,6 +84,9 @@ struct MakeProxies {
       for (int s = 0; s < strengths_of(law); ++s) {
         const double* in_x = &factors[{0, point.x, 2 + s}];
         double sum = 0;
+#ifndef __CUDA_ARCH__
+#pragma omp simd reduction(+ : sum)
+#endif
         for (int i = 0; i < sources.count; ++i) sum += in_x[i] * in_y[i] * in_z[i];
         record(patch.value(point))[3 + s] += sum;
       }

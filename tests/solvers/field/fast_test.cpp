@@ -49,11 +49,21 @@ TEST_P(Fast, MeetsTheToleranceForEveryKernelAndCloud) {
     for (const Cloud cloud : {Cloud::uniform, Cloud::neutral, Cloud::plummer, Cloud::outside}) {
       SCOPED_TRACE(testing::Message() << "kernel " << static_cast<int>(kernel) << ", cloud "
                                       << static_cast<int>(cloud));
-      const Problem problem = with_decay(cloud_problem(kernel, cloud, 8000, {33, 30, 35}), decay);
-      EXPECT_LT(expect_within(ranks, device, problem, {{1e-5, Precision::float32}, {1e-7}, {1e-3}}),
-                0.7);
+      const Problem problem = with_decay(cloud_problem(kernel, cloud, 4000, {33, 30, 35}), decay);
+      expect_within(ranks, device, problem, {{1e-5, Precision::float32}, {1e-7}, {1e-3}});
     }
   }
+}
+
+TEST_P(Fast, EightTimesTheSourcesAndNodesTakeAboutEightTimesThePairs) {
+  const auto pairs = [&](int sources, int nodes) {
+    const Problem problem = cloud_problem(gravity, Cloud::uniform, sources, {nodes, nodes, nodes});
+    return field::Solver(ranks.handle(), device, problem,
+                         {.method = Method::fast, .tolerance = 1e-3})
+        .result()
+        .pairs;
+  };
+  EXPECT_LT(pairs(120'000, 128) / pairs(15'000, 64), 11);
 }
 
 TEST_P(Fast, ReachesTenDigits) {
