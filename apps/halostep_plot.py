@@ -11,7 +11,7 @@ try:
     import h5py
     import numpy as np
     from matplotlib.axes import Axes
-    from matplotlib.colors import Normalize
+    from matplotlib.colors import LogNorm, Normalize
     from matplotlib.figure import Figure
     from matplotlib.patches import Patch
     from numpy.typing import NDArray
@@ -20,6 +20,10 @@ except ImportError as missing:
 
 NEWEST_FORMAT = 1
 MOST_PIXELS = 1024  # a side; larger slices are read with a stride
+MOST_POINTS = 20_000
+MOST_PATHS = 24
+MOST_SPECIES = 8
+PROJECTIONS = [(0, 1), (0, 2), (1, 2)]
 CONTACT_COLOUR = "orangered"
 
 Values = NDArray[np.float64]
@@ -56,12 +60,16 @@ class Slice:
         return [result[axis][self.along(result, axis)] for axis in self.axes]
 
 
+def middle_of_box(result: h5py.File) -> list[float]:
+    return [(result[axis][0] + result[axis][-1]) / 2 for axis in "xyz"]
+
+
 def middle_of_contact(result: h5py.File) -> list[float]:
     """The contact node nearest to the contact set's centroid, or else the middle of the box."""
     step = max(1, max(result["contact"].shape) // 128)
     nodes = np.argwhere(result["contact"][::step, ::step, ::step]) * step
     if len(nodes) == 0:
-        return [(result[axis][0] + result[axis][-1]) / 2 for axis in "xyz"]
+        return middle_of_box(result)
     nearest = nodes[np.argmin(np.square(nodes - nodes.mean(axis=0)).sum(axis=1))]
     return [result[axis][index] for axis, index in zip("xyz", nearest[::-1])]
 
@@ -71,6 +79,15 @@ def slices_through(result: h5py.File, point: list[float]) -> list[Slice]:
     return [Slice(axis, nearest[axis]) for axis in "zyx"]
 
 
+def label_slice(panel: Axes, result: h5py.File, cut: Slice) -> None:
+    position = result[cut.normal][cut.index]
+    panel.set(xlabel=cut.axes[0], ylabel=cut.axes[1], title=f"{cut.normal} = {position:.4g}")
+    panel.ticklabel_format(scilimits=(-3, 4))
+    across, up = (np.ptp(axis) for axis in cut.coordinates(result))
+    if up / 4 <= across <= 4 * up:
+        panel.set_aspect("equal")
+
+
 def draw_slice(panel: Axes, result: h5py.File, cut: Slice, norm: Normalize) -> None:
     across, up = cut.coordinates(result)
     panel.pcolormesh(across, up, cut.read(result, "u"), norm=norm, shading="nearest")
@@ -78,10 +95,7 @@ def draw_slice(panel: Axes, result: h5py.File, cut: Slice, norm: Normalize) -> N
     if contact.any():
         panel.contourf(across, up, contact, [0.5, 1.5], colors=CONTACT_COLOUR, alpha=0.25)
         panel.contour(across, up, contact, [0.5], colors=CONTACT_COLOUR, linewidths=1.2)
-    position = result[cut.normal][cut.index]
-    panel.set(xlabel=cut.axes[0], ylabel=cut.axes[1], title=f"{cut.normal} = {position:.4g}")
-    if 0.25 <= np.ptp(across) / np.ptp(up) <= 4:
-        panel.set_aspect("equal")
+    label_slice(panel, result, cut)
 
 
 def draw_profile(panel: Axes, result: h5py.File, cuts: list[Slice]) -> None:
@@ -134,8 +148,158 @@ def draw_obstacle(result: h5py.File, point: list[float] | None) -> Figure:
     return figure
 
 
+@dataclass
+class Quantity:
+    """A vector field, and the dataset that gives its picture colour."""
+
+    vector: str
+    colour: str
+
+    def label(self, result: h5py.File) -> str:
+        name = self.colour if self.colour != self.vector else f"|{self.vector}|"
+        units = result[self.colour].attrs.get("units")
+        return plain(f"{name} ({units})" if units else name)
+
+    def shade(self, values: Values) -> Values:
+        if self.colour != self.vector:
+            return values
+        magnitude: Values = np.hypot.reduce(values, axis=-1)
+        return magnitude
+
+
+def plain(text: str) -> str:
+    """A dollar sign in a user's name must not start a formula."""
+    return text.replace("$", r"\$")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def quantities(result: h5py.File) -> list[Quantity]:
+    if "field" in result:
+        return [Quantity("field", "potential" if "potential" in result else "field")]
+    gradients = [name for name in result if name.startswith("gradient")]
+    return [Quantity(name, name.replace("gradient", "concentration", 1)) for name in gradients]
+
+
+def colour_scale(values: Values) -> tuple[Normalize, str]:
+    """The few values beside a source are left off the scale."""
+    values = values[np.isfinite(values)]
+    low, high = (float(np.percentile(values, share)) if len(values) else 0 for share in (0.5, 99.5))
+    if low < 0 < high:
+        return Normalize(-max(-low, high), max(-low, high)), "RdBu"
+    if 0 < low < high / 100:
+        return LogNorm(max(low, high / 1e8), high), "viridis"
+    return Normalize(low, high), "viridis"
+
+
+def draw_field_lines(panel: Axes, result: h5py.File, cut: Slice, name: str, colour: str) -> None:
+    """The lines of the part of a vector field that lies in a slice."""
+    across, up = (np.linspace(axis[0], axis[-1], len(axis)) for axis in cut.coordinates(result))
+    in_plane = cut.read(result, name)[..., ["xyz".index(axis) for axis in cut.axes]]
+    size = np.hypot.reduce(in_plane, axis=-1, keepdims=True)
+    u, v = np.moveaxis(in_plane / np.where(size > 0, size, 1), -1, 0) * np.ptp(across)
+    panel.streamplot(across, up, u, v, color=colour, linewidth=0.6, density=0.9, arrowsize=0.7)
+    panel.set(xlim=across[[0, -1]], ylim=up[[0, -1]])
+
+
+def draw_field_slices(
+    panels: list[Axes], result: h5py.File, cuts: list[Slice], quantity: Quantity
+) -> None:
+    shades = [quantity.shade(cut.read(result, quantity.colour)) for cut in cuts]
+    norm, colours = colour_scale(np.concatenate([shade.ravel() for shade in shades]))
+    lines = "white" if colours == "viridis" else "0.25"
+    for panel, cut, shade in zip(panels, cuts, shades):
+        across, up = cut.coordinates(result)
+        panel.pcolormesh(across, up, shade, norm=norm, cmap=colours, shading="nearest")
+        draw_field_lines(panel, result, cut, quantity.vector, lines)
+        label_slice(panel, result, cut)
+
+
+def thinned(dataset: h5py.Dataset) -> Values:
+    return finite_or_nan(dataset[:: -(-len(dataset) // MOST_POINTS)])
+
+
+def draw_field_at_points(panels: list[Axes], result: h5py.File, quantity: Quantity) -> None:
+    position, shade = thinned(result["position"]), quantity.shade(thinned(result[quantity.colour]))
+    norm, colours = colour_scale(shade)
+    for panel, (across, up) in zip(panels, PROJECTIONS):
+        panel.scatter(*position.T[[across, up]], s=12, c=shade, norm=norm, cmap=colours)
+        panel.set(xlabel="xyz"[across], ylabel="xyz"[up])
+
+
+def draw_field_along_line(panel: Axes, result: h5py.File, quantity: Quantity) -> None:
+    axis = max("xyz", key=lambda name: len(result[name]))
+    panel.plot(result[axis][:], quantity.shade(result[quantity.colour][:]).ravel(), marker=".")
+    panel.set(xlabel=axis, ylabel=quantity.label(result))
+
+
+def draw_field(result: h5py.File, point: list[float] | None) -> Figure:
+    """For each species, up to three slices with field lines, or the points in three projections."""
+    shown = quantities(result)[:MOST_SPECIES]
+    at_points = "position" in result
+    cuts = [] if at_points else slices_through(result, point or middle_of_box(result))
+    cuts = [cut for cut in cuts if all(len(result[axis]) > 1 for axis in cut.axes)]
+    columns = 3 if at_points else max(len(cuts), 1)
+    figure = Figure(figsize=(2 + 4 * columns, 0.5 + 4 * len(shown)), layout="constrained")
+    for panels, quantity in zip(figure.subplots(len(shown), columns, squeeze=False), shown):
+        if at_points:
+            draw_field_at_points(panels, result, quantity)
+        elif cuts:
+            draw_field_slices(panels, result, cuts, quantity)
+        else:
+            draw_field_along_line(panels[0], result, quantity)
+            continue
+        label = quantity.label(result)
+        figure.colorbar(panels[0].collections[0], ax=panels, label=label, shrink=0.8)
+    lengths = result["position" if at_points else "x"].attrs["units"]
+    kernel, sources = result.attrs["kernel"].capitalize(), counted(result.attrs["sources"], "source")
+    figure.suptitle(f"{kernel} field of {sources}; lengths in {lengths}")
+    return figure
+
+
+def draw_paths(panel: Axes, result: h5py.File, across: int, up: int) -> None:
+    """All particles as they are now, and the paths of some. Escapers are left outside the view."""
+    now = thinned(result["position"])[:, [across, up]]
+    crowd = len(now) > MOST_PATHS
+    panel.scatter(*now.T, s=2 if crowd else 20, color="0.3", alpha=0.4 if crowd else 1, lw=0)
+    if "trajectory" in result:
+        paths = finite_or_nan(result["trajectory/position"][:, :MOST_PATHS])
+        panel.plot(paths[..., across], paths[..., up], linewidth=0.8)
+    panel.set(xlabel="xyz"[across] + " (m)", ylabel="xyz"[up] + " (m)")
+    if len(now) > 200 and np.isfinite(now).all():
+        low, high = np.percentile(now, [3, 97], axis=0)
+        reach = 0.65 * max(high - low) or 1
+        left, bottom = (low + high) / 2 - reach
+        panel.set(xlim=(left, left + 2 * reach), ylim=(bottom, bottom + 2 * reach), aspect="equal")
+    else:
+        panel.set_aspect("equal", adjustable="datalim")
+
+
+def draw_particles(result: h5py.File, _point: list[float] | None) -> Figure:
+    """Three projections with trajectories, and the energies."""
+    figure = Figure(figsize=(13, 7.5 if "history" in result else 4.8), layout="constrained")
+    places = figure.add_gridspec(2 if "history" in result else 1, 6)
+    for column, (across, up) in enumerate(PROJECTIONS):
+        draw_paths(figure.add_subplot(places[0, 2 * column:2 * column + 2]), result, across, up)
+    figure.suptitle(f"{counted(len(result['mass']), 'particle')}, t = {result.attrs['time']:.6g} s")
+    if "history" in result:
+        time = result["history/time"][:]
+        kinetic, potential = (result[f"history/{k}_energy"][:] for k in ("kinetic", "potential"))
+        energies, change = figure.add_subplot(places[1, :3]), figure.add_subplot(places[1, 3:])
+        energies.plot(time, kinetic, time, potential)
+        energies.legend(["kinetic", "potential"])
+        energies.set(xlabel="t (s)", ylabel="energy (J)")
+        change.plot(time, (kinetic - kinetic[0]) + (potential - potential[0]))
+        change.set(xlabel="t (s)", ylabel="change of the total energy (J)")
+    return figure
+
+
 PICTURES: dict[str, Callable[[h5py.File, list[float] | None], Figure]] = {
     "obstacle": draw_obstacle,
+    "field": draw_field,
+    "particles": draw_particles,
 }
 
 
@@ -170,7 +334,7 @@ def main() -> int:
         nargs=3,
         type=float,
         metavar=("X", "Y", "Z"),
-        help="the point that the slices pass through (default: the middle of the contact set)",
+        help="the point that the slices pass through (default: amid the contact set, or the box)",
     )
     arguments = parser.parse_args()
     try:

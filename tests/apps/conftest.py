@@ -3,8 +3,11 @@
 import json
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 
 
 class Program:

@@ -10,9 +10,8 @@ import h5py
 import numpy as np
 import pytest
 import xarray
-from conftest import launch
+from conftest import EXAMPLES, launch
 
-EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 # Seven points are exact for a quadratic, and each axis differs so that none can be mistaken.
 QUADRATIC = "x^2 + 2*y + 3*z + t"
 PROBLEM = dict(

@@ -140,7 +140,7 @@ __device__ void flush(Column<law, Real, Height>& column, const Workspace& space,
 }
 
 template <Law law, class Real, int Height>
-__global__ void __launch_bounds__(threads, sizeof(Real) == 4 ? 2 : 2)
+__global__ void __launch_bounds__(threads, law == Law::coulomb && sizeof(Real) == 4 ? 3 : 2)
     sum_kernel(const Interaction interaction, const Workspace space, const Task* tasks) {
   const Task task = tasks[blockIdx.x];
   const Patch& patch = space.patches[task.patch];
