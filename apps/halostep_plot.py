@@ -254,7 +254,8 @@ def draw_field(result: h5py.File, point: list[float] | None) -> Figure:
         label = quantity.label(result)
         figure.colorbar(panels[0].collections[0], ax=panels, label=label, shrink=0.8)
     lengths = result["position" if at_points else "x"].attrs["units"]
-    kernel, sources = result.attrs["kernel"].capitalize(), counted(result.attrs["sources"], "source")
+    kernel = result.attrs["kernel"].capitalize()
+    sources = counted(result.attrs["sources"], "source")
     figure.suptitle(f"{kernel} field of {sources}; lengths in {lengths}")
     return figure
 

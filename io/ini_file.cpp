@@ -75,11 +75,7 @@ std::vector<IniEntry> parse_ini(std::string_view text, const std::string& file_n
 
 std::string ini_line(std::string_view key, std::string value) {
   std::ranges::replace_if(value, is_line_end, ' ');
-  if (parse_value(" " + value) != value) {
-    std::string quoted = "\"";
-    for (const char c : value) quoted.append(c == '"' ? 2 : 1, c);
-    value = quoted + '"';
-  }
+  if (parse_value(" " + value) != value) value = in_quotes(value);
   return fmt::format("{} = {}\n", key, value);
 }
 

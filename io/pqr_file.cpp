@@ -20,7 +20,7 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 /// Numbers that fill their columns touch: at a minus sign, or after the three decimals of a
 /// coordinate.
 std::size_t first_word_length(std::string_view text) {
-  std::size_t length = std::min(text.find_first_of(" \t"), text.size());
+  const std::size_t length = std::min(text.find_first_of(" \t"), text.size());
   const std::size_t point = text.find('.');
   if (point >= length) return length;
   for (std::size_t i = point + 1; i < length; ++i) {
@@ -93,7 +93,13 @@ InputTable parse_pqr(std::string_view text, const std::string& file_name) {
     const std::string_view record = trim(take_line(text));
     const std::string kind = lower_case(record.substr(0, 6));
     model_ended = model_ended || kind == "endmdl";
-    if (!kind.starts_with("atom") && kind != "hetatm") continue;
+    if (!kind.starts_with("atom") && kind != "hetatm") {
+      const bool is_record = kind.empty() || kind.front() == '#' ||
+                             std::isalpha(static_cast<unsigned char>(kind.front())) != 0;
+      require(is_record || record.find("ATOM") == std::string_view::npos,
+              "{}:{}: there are stray characters before ATOM", file_name, line);
+      continue;
+    }
     require(!model_ended, "{}:{}: a second model starts here; keep one", file_name, line);
     pdb_records = is_pdb_record(record) ? pdb_records + 1 : 0;
     if (pdb_records >= pdb_records_that_tell) refuse_pdb(file_name);

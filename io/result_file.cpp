@@ -68,6 +68,7 @@ void write_array(hid_t file, const Array& array) {
   const Handle group = create_group(file, array.name);
   std::vector<Handle> scales;
   std::vector<std::size_t> shape;
+  shape.reserve(array.scales.size());
   for (const Column& scale : array.scales)
     shape.push_back(hdf5::shape_of(scales.emplace_back(write_scale(group, scale))).front());
   const Handle data = write_column(group, array.data, shape);

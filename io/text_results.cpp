@@ -4,6 +4,7 @@
 
 #include <halostep/core/detail/boxes.hpp>
 #include <halostep/core/detail/copy.hpp>
+#include <halostep/core/detail/text.hpp>
 #include <halostep/io/text_file.hpp>
 
 namespace halostep {
@@ -50,12 +51,16 @@ void write_by_slabs(const Communicator& ranks, const std::filesystem::path& path
   });
 }
 
+std::string csv_cell(std::string_view text) {
+  return text.find_first_of(",\"") == std::string_view::npos ? std::string(text) : in_quotes(text);
+}
+
 std::string csv_header(std::span<const DistributedField> fields) {
   std::string header = "x,y,z";
   for (const DistributedField& field : fields.subspan(1)) {
-    for (int i = 0; i < field.components; ++i)
-      header +=
-          fmt::format(",{}{}", field.name, field.components > 1 ? std::string{'_', "xyz"[i]} : "");
+    for (int i = 0; i < field.components; ++i) {
+      header += "," + csv_cell(field.components > 1 ? field.name + '_' + "xyz"[i] : field.name);
+    }
   }
   return header + "\n";
 }

@@ -37,7 +37,7 @@ struct Bounds {
     double sum = 0;
     for (int axis = 0; axis < 3; ++axis) {
       const double gap =
-          std::max(std::max(lower[axis] - other.upper[axis], other.lower[axis] - upper[axis]), 0.0);
+          std::max({lower[axis] - other.upper[axis], other.lower[axis] - upper[axis], 0.0});
       sum += gap * gap;
     }
     return sum;

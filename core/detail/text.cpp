@@ -31,6 +31,12 @@ std::string excerpt(std::string_view text) {
   return std::string(text.substr(0, longest)) + (text.size() > longest ? "..." : "");
 }
 
+std::string in_quotes(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
 std::string shape_text(Index3 shape) { return fmt::format("{}x{}x{}", shape.x, shape.y, shape.z); }
 
 std::string bytes_text(double bytes) {

@@ -12,6 +12,8 @@ std::string lower_case(std::string_view text);
 std::string_view trim(std::string_view text);
 /// The start of a user's text, short enough for a message.
 std::string excerpt(std::string_view text);
+/// In double quotes, with those inside doubled, as CSV and INI files have it.
+std::string in_quotes(std::string_view text);
 /// "65x65x33"
 std::string shape_text(Index3 shape);
 /// "1.5 GiB"

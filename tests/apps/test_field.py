@@ -135,6 +135,12 @@ def test_each_species_has_its_own_datasets_and_decay(halostep, sources):
         assert result["gradient_IL_6"][0, 0, 0] == pytest.approx([4 / np.e**2, 0, 0])
 
 
+def test_a_species_name_stays_one_cell_of_a_table(on_cpu):
+    Path("a.csv").write_text('x;y;z;strength;species\n0;0;0;1;1,2-diol\n')
+    on_cpu.solve("field", "a.csv", decay=1, at="a.csv", output="b.csv")
+    assert Path("b.csv").read_text().startswith('x,y,z,"concentration_1,2-diol","gradient_')
+
+
 def test_the_config_in_a_result_repeats_the_run(on_cpu, ions):
     on_cpu.solve("field", "ions.csv", spacing=0.7, softening=0.1, output="a.h5")
     with h5py.File("a.h5") as first:

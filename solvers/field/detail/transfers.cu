@@ -71,7 +71,7 @@ struct MakeProxies {
                                    Range sources) const {
     const View<double> factors{
         team.scratch + Basis::scratch, {}, pitch, std::int64_t{most_points} * pitch};
-    const int points = std::max(std::max(patch.shape.x, patch.shape.y), patch.shape.z);
+    const int points = std::max({patch.shape.x, patch.shape.y, patch.shape.z});
     team.each({sources.count, points, 2 + strengths_of(law)}, [&](Index3 at) {
       const double* source = record(sources.first + at.x);
       const int axis = at.z < 2 ? at.z + 1 : 0;
