@@ -174,7 +174,8 @@ class FieldStepper final : public Stepper {
          {"pairs", result.pairs},
          {"sources", request_.sources},
          {"targets", layout.grid.shape.product()}},
-        shortfall(result)};
+        result.converged ? "" : inaccuracy(result),
+        inaccuracy(result)};
     if (!layout.is_list)
       summary.figures.insert(summary.figures.end(),
                              {{"grid", shape}, {"process_grid", shape_text(result.process_grid)}});
@@ -191,13 +192,14 @@ class FieldStepper final : public Stepper {
     solvers_.emplace_back(context_->ranks.handle(), context_->device, request_.shared, options_);
   }
 
-  [[nodiscard]] std::string shortfall(const Result& result) const {
-    if (result.converged) return "";
+  [[nodiscard]] std::string inaccuracy(const Result& result) const {
+    if (result.relative_error_estimate <= result.tolerance) return "";
+    const char* remedy = result.method == Method::fast ? "--method direct" : "a looser --tolerance";
     return fmt::format(
         "the estimated error is {:.2g}, above the tolerance of {:g}, as happens where the sources' "
         "terms cancel or vanish; try {}",
         result.relative_error_estimate, result.tolerance,
-        options_.precision == Precision::float32 ? "--precision double" : "--method direct");
+        options_.precision == Precision::float32 ? "--precision double" : remedy);
   }
 
   void describe_molecule(Summary& summary) const {

@@ -25,7 +25,9 @@ constexpr double permittivity_of_water = 78.54;
 std::vector<WantedColumn> columns_of(Kernel kernel, Kind kind) {
   if (kernel == Kernel::gravity) return {{"mass", kind, "kg"}};
   if (kernel == Kernel::electric) return {{"charge", kind, "C"}};
-  if (kernel == Kernel::magnetic) return {{"mx", kind}, {"my", kind}, {"mz", kind}};
+  const std::string moment = "A m^2|A m2|A m²|A*m^2|A·m²|Am^2|Am2|Am²|J/T";
+  if (kernel == Kernel::magnetic)
+    return {{"mx", kind, moment}, {"my", kind, moment}, {"mz", kind, moment}};
   return {{"strength", kind}, {"species", Kind::optional_text}};
 }
 
@@ -50,7 +52,7 @@ Kernel kernel_of(const InputTable& table, const std::string& file) {
   }
   require(!fitting.empty(),
           "{} needs a column mass, charge or strength, or all of mx, my and mz; it has: {}", file,
-          table.headings);
+          table.heading_list());
   require(fitting.size() == 1,
           "{} has the columns of several kernels ({}); choose one with --kernel", file,
           fmt::join(words, ", "));
@@ -75,8 +77,10 @@ Grid grid_with_spacing(const Bounds& bounds, const Setting& setting, bool centre
   for (int axis = 0; axis < 3; ++axis) {
     const double cells = std::max(std::ceil(bounds.width(axis) / spacing - 1e-9), 0.0);
     if (cells >= most_nodes_an_axis)
-      setting.fail(fmt::format("this gives {:.3g} nodes in {}; the limit is {}", cells + 1,
-                               "xyz"[axis], most_nodes_an_axis));
+      setting.fail(
+          fmt::format("this gives {:.3g} nodes over a width of {:.3g} in {}; the limit is {}, so "
+                      "widen it or narrow the --padding or --domain",
+                      cells + 1, bounds.width(axis), "xyz"[axis], most_nodes_an_axis));
     grid.shape[axis] = static_cast<int>(cells) + 1;
     grid.first[axis] = centred ? bounds.middle(axis) - cells * spacing / 2 : bounds.lower[axis];
     grid.last[axis] = grid.first[axis] + cells * spacing;
@@ -113,6 +117,11 @@ Grid read_field_grid(Settings& settings, const std::vector<Vector3>& sources, bo
                          : grid_around(padded_bounds(settings, sources, molecule), shape);
   if (settings.given("spacing"))
     grid = grid_with_spacing({grid.first, grid.last}, settings["spacing"], !has_domain);
+  for (int axis = 0; axis < 3 && settings.given("padding"); ++axis) {
+    if (grid.shape[axis] > 1 && grid.first[axis] == grid.last[axis])
+      settings["padding"].fail(fmt::format(
+          "all sources have the same {}, so the grid would have no width there", "xyz"[axis]));
+  }
   settings.resolve("grid", shape_text(grid.shape));
   settings.resolve("domain", domain_text(grid));
   return grid;
@@ -247,10 +256,10 @@ Request read_request(Context& context) {
             "{} is in angstroms, but the sources are in metres", points.string());
   });
 
-  const InputTable table = read_points(ranks, path, "m", wanted_columns(named));
+  const InputTable table = read_points(ranks, path, metres, wanted_columns(named));
   if (!points.empty())
     request.shared.targets =
-        vectors_in(read_points(ranks, points, request.molecule ? "Å" : "m", {}), "");
+        vectors_in(read_points(ranks, points, request.molecule ? angstroms : metres, {}), "");
   ranks.agree([&] {
     request.shared.kernel = named ? *named : kernel_of(table, path.string());
     settings.resolve("kernel", word_for(request.shared.kernel, kernel_words));

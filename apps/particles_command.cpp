@@ -1,3 +1,5 @@
+#include <set>
+
 #include <fmt/core.h>
 
 #include <halostep/apps/run_loop.hpp>
@@ -75,6 +77,20 @@ void check_rows(const Problem& problem, const InputTable& table, const std::stri
   }
 }
 
+/// A column that is missing counts as zero, so one under another name must not pass in silence.
+void warn_of_near_misses(Settings& settings, const InputTable& table) {
+  const std::map<std::string, std::set<std::string>> near_misses{
+      {"charge", {"q", "charges"}},
+      {"vx", {"v_x", "velx", "vel_x", "velocity_x", "velocities", "px", "u"}}};
+  for (const auto& [name, others] : near_misses) {
+    for (const std::string& heading : table.headings) {
+      if (table.has(name) || !others.contains(heading)) continue;
+      settings.warn(
+          fmt::format("the column \"{}\" is ignored, and \"{}\" is taken as zero", heading, name));
+    }
+  }
+}
+
 Problem read_problem(Context& context) {
   using Kind = WantedColumn::Kind;
   const Communicator& ranks = context.ranks;
@@ -89,7 +105,8 @@ Problem read_problem(Context& context) {
                                          {"vx", Kind::optional, "m/s"},
                                          {"vy", Kind::optional, "m/s"},
                                          {"vz", Kind::optional, "m/s"}};
-  const InputTable table = read_points(ranks, path, "m", wanted);
+  const InputTable table = read_points(ranks, path, metres, wanted);
+  warn_of_near_misses(context.settings, table);
   ranks.agree([&] {
     problem.positions = vectors_in(table, "");
     problem.velocities = vectors_in(table, "v");
@@ -155,31 +172,40 @@ class ParticlesStepper final : public Stepper {
     const std::string precision = word_for(options_.precision, precision_words);
     const bool external = problem_.dipole || problem_.electric_field != Vector3{} ||
                           problem_.magnetic_field != Vector3{};
-    return {
-        fmt::format("{} after {}, at t = {:g} s", counted(count, "particle"),
-                    counted(result().steps, "step"), result().time),
-        {{"drift", fmt::format("{:.2g} in energy, {:.2g} in momentum{}", result().energy_drift,
-                               result().momentum_drift,
-                               external ? ", which the external fields change" : "")},
-         {"solve",
-          fmt::format("{:.3g} s, with forces in {} precision", result().seconds, precision)}},
-        {{"seconds", result().seconds},
-         {"diverged", result().diverged},
-         {"particles", std::int64_t{count}},
-         {"steps", result().steps},
-         {"energy_drift", result().energy_drift},
-         {"momentum_drift", result().momentum_drift},
-         {"precision", precision}},
-        result().diverged
-            ? fmt::format("the energy was not finite by step {}: particles met each other or the "
-                          "dipole; try a --softening{}",
-                          result().steps,
-                          options_.precision == Precision::float32 ? ", or --precision double" : "")
-            : ""};
+    return {fmt::format("{} after {}, at t = {:g} s", counted(count, "particle"),
+                        counted(result().steps, "step"), result().time),
+            {{"drift", fmt::format("{:.2g} in energy, {:.2g} in momentum{}", result().energy_drift,
+                                   result().momentum_drift,
+                                   external ? ", which the external fields change" : "")},
+             {"solve",
+              fmt::format("{:.3g} s, with forces in {} precision", result().seconds, precision)}},
+            {{"seconds", result().seconds},
+             {"diverged", result().diverged},
+             {"particles", std::int64_t{count}},
+             {"steps", result().steps},
+             {"energy_drift", result().energy_drift},
+             {"momentum_drift", result().momentum_drift},
+             {"precision", precision}},
+            divergence(),
+            large_drift()};
   }
 
  private:
   [[nodiscard]] const Result& result() const { return solver_.result(); }
+
+  [[nodiscard]] std::string divergence() const {
+    if (!result().diverged) return "";
+    return fmt::format(
+        "the energy was not finite by step {}: particles met each other or the dipole; try a "
+        "--softening{}",
+        result().steps, options_.precision == Precision::float32 ? ", or --precision double" : "");
+  }
+
+  [[nodiscard]] std::string large_drift() const {
+    if (result().energy_drift < 0.01) return "";
+    return fmt::format("the energy drifted by {:.0f}%; try a smaller --dt or a larger --softening",
+                       100 * result().energy_drift);
+  }
 
   Problem problem_;
   Options options_;

@@ -78,7 +78,8 @@ ExitCode run_to_end(const Context& context, Stepper& stepper, Output& output,
 
   summary.rows.emplace_back("output", files_written(output));
   if (speaks) {
-    if (!summary.shortfall.empty()) fmt::print(stderr, "halostep: {}\n", summary.shortfall);
+    const std::string& message = summary.shortfall.empty() ? summary.caution : summary.shortfall;
+    if (!message.empty()) fmt::print(stderr, "halostep: {}\n", message);
     fmt::print("{}", context.settings["json"].flag() ? summary.json() : summary.text());
     std::fflush(stdout);  // the launcher kills every rank as soon as one exits with an error
   }

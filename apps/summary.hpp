@@ -22,6 +22,8 @@ struct Summary {
   std::vector<Figure> figures;
   /// Why the run fell short of its goal, if it did.
   std::string shortfall{};
+  /// Why a result that counts as done should be doubted, if it should.
+  std::string caution{};
 
   /// One object on one line. A number that is not finite becomes null.
   [[nodiscard]] std::string json() const;

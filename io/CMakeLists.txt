@@ -6,6 +6,7 @@ halostep_layer(io
   field_writer.cpp
   hdf5.cpp
   ini_file.cpp
+  input_table.cpp
   pending_file.cpp
   point_file.cpp
   pqr_file.cpp

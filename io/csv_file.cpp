@@ -14,6 +14,15 @@ namespace {
 
 using Kind = WantedColumn::Kind;
 
+/// Whether a text starts with a #, and not with a spreadsheet's error such as #N/A.
+bool is_comment(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  return text.starts_with('#') &&
+         std::ranges::none_of(
+             std::array{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV"},
+             [&](const char* error) { return text.starts_with(error); });
+}
+
 /// Cuts a text into rows of cells without copying it. A space as separator stands for any run of
 /// blanks.
 class Rows {
@@ -27,9 +36,9 @@ class Rows {
     unescaped_.clear();
     line = next_line_++;
     if (text_.empty()) return false;
-    if (text_.front() == '#' &&
-        (text_.size() == 1 || !std::isupper(static_cast<unsigned char>(text_[1])))) {
-      take_line(text_);  // a comment, and not a spreadsheet's #N/A
+    hashed = is_comment(text_);
+    if (hashed && (skips_comments || text_.starts_with("# "))) {
+      take_line(text_);
       return true;
     }
     for (skip_blanks(); !text_.empty() && !is_line_end(text_.front()); skip_blanks()) {
@@ -44,6 +53,8 @@ class Rows {
   std::vector<std::string_view> cells;  ///< up to the last that is not empty
   std::int64_t line = 0;
   bool unclosed = false;
+  bool hashed = false;  ///< whether the row starts like a comment
+  bool skips_comments = true;
 
  private:
   void skip_blanks() {
@@ -101,6 +112,7 @@ struct Header {
   std::vector<Heading> headings;
   char separator = ',';
   std::int64_t line = 0;
+  bool commented = false;
   std::string_view rest;
 
   [[nodiscard]] std::ptrdiff_t count(const WantedColumn& column) const {
@@ -117,6 +129,7 @@ struct Header {
   }
   /// Whether a later line is no better a header than this one.
   [[nodiscard]] bool outranks(const Header& later, std::span<const WantedColumn> wanted) const {
+    if (later.commented && !commented && has_required(wanted)) return true;
     return !later.has_required(wanted) && later.matches(wanted) <= matches(wanted);
   }
 };
@@ -125,7 +138,7 @@ Header header_in(std::string_view line, char separator) {
   // NumPy and gnuplot write the header as a comment.
   Rows row(line.substr(std::min(line.find_first_not_of("#% "), line.size())), separator, 1);
   row.next();
-  Header header{.headings = {}, .separator = separator, .rest = {}};
+  Header header{.headings = {}, .separator = separator, .commented = is_comment(line), .rest = {}};
   for (const std::string_view cell : row.cells) {
     const Heading heading(cell);
     if (separator == ' ' && heading.name.empty() && !header.headings.empty()) {
@@ -170,25 +183,21 @@ class TableParser {
  public:
   TableParser(std::string file_name, const Header& header)
       : file_(std::move(file_name)), header_(&header) {
-    for (const Heading& heading : header.headings)
-      table_.headings += (table_.headings.empty() ? "" : ", ") + heading.name;
-    table_.headings = excerpt(table_.headings);
+    for (const Heading& heading : header.headings) table_.headings.push_back(heading.name);
   }
 
   void want(const WantedColumn& column) {
     const std::ptrdiff_t count = header_->count(column);
     require(count > 0 || column.kind != Kind::required,
             "{}:{}: there is no column \"{}\"; the header has: {}", file_, header_->line,
-            column.name, table_.headings);
+            column.name, table_.heading_list());
     require(count < 2, "{}:{}: there are {} columns called \"{}\"", file_, header_->line, count,
             column.name);
     if (count == 0) return;
     const auto heading = std::ranges::find(header_->headings, column.name, &Heading::name);
-    require(heading->unit.empty() || column.unit.empty() ||
-                lower_case(heading->unit) == lower_case(column.unit),
-            "{}:{}: column \"{}\" is in {}, but it must be in {}; convert it, or remove the unit "
-            "to use it as it is",
-            file_, header_->line, column.name, excerpt(heading->unit), column.unit);
+    const std::string mismatch = column.unit_mismatch(heading->unit);
+    require(mismatch.empty(), "{}:{}: column \"{}\" {}", file_, header_->line, column.name,
+            mismatch);
     slots_.push_back({&column, static_cast<std::size_t>(heading - header_->headings.begin()),
                       &table_.columns[column.name]});
   }
@@ -197,9 +206,24 @@ class TableParser {
     const auto lines = static_cast<std::size_t>(std::ranges::count(header_->rest, '\n')) + 1;
     for (const Slot& slot : slots_) slot.values->reserve(lines);
     table_.lines.reserve(lines);
-    for (Rows rows(header_->rest, header_->separator, header_->line + 1); rows.next();) {
+    Rows rows(header_->rest, header_->separator, header_->line + 1);
+    // A first column of names may hold one such as "#1".
+    rows.skips_comments = std::ranges::any_of(slots_, [](const Slot& slot) {
+      return slot.position == 0 && slot.column->kind != Kind::optional_text;
+    });
+    std::vector<std::int64_t> hashed_lines;
+    while (rows.next()) {
       require(!rows.unclosed, "{}:{}: a quote is opened and never closed", file_, rows.line);
-      if (!rows.cells.empty()) add_row(rows.cells, rows.line);
+      const auto is_missing = [&](const Slot& slot) { return slot.position >= rows.cells.size(); };
+      if (rows.cells.empty() || (rows.hashed && std::ranges::any_of(slots_, is_missing))) continue;
+      add_row(rows.cells, rows.line);
+      if (rows.hashed) hashed_lines.push_back(rows.line);
+    }
+    if (!hashed_lines.empty() && hashed_lines.size() < table_.lines.size()) {
+      throw input_error(
+          fmt::format("{}:{}: this could be a comment or a row; put a blank after the #, or quotes "
+                      "round the first cell",
+                      file_, hashed_lines.front()));
     }
     numbers_.check(file_, header_->separator);
     return std::move(table_);
@@ -213,7 +237,9 @@ class TableParser {
   };
 
   void add_row(std::span<const std::string_view> cells, std::int64_t line) {
-    require(cells.size() <= header_->headings.size(),
+    // Between blanks, an empty cell would shift the later ones.
+    require(header_->separator == ' ' ? cells.size() == header_->headings.size()
+                                      : cells.size() <= header_->headings.size(),
             "{}:{}: this row has {} values, but the header has {} columns{}", file_, line,
             cells.size(), header_->headings.size(),
             header_->separator == ',' ? "; decimal commas need quotes or another separator" : "");

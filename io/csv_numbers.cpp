@@ -82,7 +82,7 @@ void CsvNumbers::check(const std::string& file_name, char separator) const {
   };
   // Spreadsheets use semicolons exactly where the comma marks decimals.
   const bool commas = comma_.decimal.line > 0 || (separator == ';' && comma_.doubtful.line > 0);
-  refuse_if(commas, point_.doubtful, "point");
+  refuse_if(commas || (separator == ';' && point_.decimal.line == 0), point_.doubtful, "point");
   refuse_if(!commas || point_.decimal.line > 0, comma_.doubtful, "comma");
 }
 

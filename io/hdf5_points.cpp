@@ -37,12 +37,13 @@ std::optional<Source> find_source(const std::vector<std::string>& names,
   return std::nullopt;
 }
 
-std::vector<std::string> read_texts(hid_t dataset, hid_t type, std::size_t rows) {
+/// `read` fills a buffer with the strings of a dataset or an attribute.
+template <class Read>
+std::vector<std::string> read_texts(hid_t type, std::size_t rows, const Read& read) {
   std::vector<std::string> texts;
   if (check(H5Tis_variable_str(type)) > 0) {
     std::vector<char*> pointers(rows);
-    check(
-        H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<void*>(pointers.data())));
+    check(read(static_cast<void*>(pointers.data())));
     for (char* text : pointers) {
       texts.emplace_back(text != nullptr ? text : "");
       H5free_memory(text);
@@ -51,7 +52,7 @@ std::vector<std::string> read_texts(hid_t dataset, hid_t type, std::size_t rows)
   }
   const std::size_t width = H5Tget_size(type);
   std::string all(rows * width, '\0');
-  check(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, all.data()));
+  check(read(all.data()));
   for (std::size_t row = 0; row < rows; ++row) {
     const std::string_view padded = std::string_view(all).substr(row * width, width);
     texts.emplace_back(padded.substr(0, padded.find('\0')));
@@ -59,8 +60,22 @@ std::vector<std::string> read_texts(hid_t dataset, hid_t type, std::size_t rows)
   return texts;
 }
 
-std::vector<double> read_column(hid_t file, const Source& source, bool as_text, Labels& labels) {
+std::string unit_of(hid_t dataset) {
+  if (check(H5Aexists(dataset, "units")) == 0) return "";
+  const Handle attribute(H5Aopen(dataset, "units", H5P_DEFAULT));
+  const Handle type(H5Aget_type(attribute));
+  if (H5Tget_class(type) != H5T_STRING ||
+      H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) != 1)
+    return "";
+  return read_texts(type, 1, [&](void* into) { return H5Aread(attribute, type, into); }).front();
+}
+
+std::vector<double> read_column(hid_t file, const Source& source, const WantedColumn& column,
+                                Labels& labels) {
+  const bool as_text = column.kind == WantedColumn::Kind::optional_text;
   const Handle dataset(H5Dopen2(file, source.name.c_str(), H5P_DEFAULT));
+  const std::string mismatch = column.unit_mismatch(unit_of(dataset));
+  require(mismatch.empty(), "it {}", mismatch);
   const std::vector<std::size_t> shape = hdf5::shape_of(dataset);
   require(source.component ? shape.size() == 2 && shape[1] == 3 : shape.size() == 1,
           "its shape is ({}), but must be {}", fmt::join(shape, ", "),
@@ -69,7 +84,10 @@ std::vector<double> read_column(hid_t file, const Source& source, bool as_text, 
   std::vector<double> values(shape[0]);
   const Handle type(H5Dget_type(dataset));
   if (as_text && H5Tget_class(type) == H5T_STRING) {
-    std::ranges::transform(read_texts(dataset, type, shape[0]), values.begin(),
+    const auto read = [&](void* into) {
+      return H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, into);
+    };
+    std::ranges::transform(read_texts(type, shape[0], read), values.begin(),
                            [&](const std::string& text) { return labels.index_of(trim(text)); });
     return values;
   }
@@ -94,16 +112,15 @@ InputTable read_hdf5_points(const std::filesystem::path& path,
   const Handle file = hdf5::open_input(path);
   const std::vector<std::string> names = hdf5::root_names(file);
   InputTable table;
-  table.headings = hdf5::root_entries(file);
+  std::ranges::transform(names, std::back_inserter(table.headings), lower_case);
   for (const WantedColumn& column : wanted) {
     const std::optional<Source> source = find_source(names, column.name);
     require(source || column.kind != WantedColumn::Kind::required,
             "{} has no dataset for \"{}\"; it holds {}", path.string(), column.name,
-            table.headings);
+            hdf5::root_entries(file));
     if (!source) continue;
     try {
-      std::vector<double> values = read_column(
-          file, *source, column.kind == WantedColumn::Kind::optional_text, table.labels);
+      std::vector<double> values = read_column(file, *source, column, table.labels);
       require(table.columns.empty() || values.size() == table.rows(),
               "it has {} rows, and the others {}", values.size(), table.rows());
       table.columns[column.name] = std::move(values);

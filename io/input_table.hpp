@@ -12,12 +12,19 @@ namespace halostep {
 /// The text files of points are read whole.
 inline constexpr std::size_t most_table_bytes = std::size_t{16} << 30;
 
+inline constexpr const char* metres = "m|metre|metres|meter|meters";
+inline constexpr const char* angstroms = "Å|a|angstrom|angstroms";
+
 struct WantedColumn {
   enum class Kind : std::uint8_t { required, optional, optional_text };
 
   std::string name;  ///< in lower case
   Kind kind = Kind::required;
-  std::string unit{};  ///< the only one that a heading such as "x (m)" may name; any if empty
+  /// The spellings of the one unit that a file may name for it, between bars; any if empty.
+  std::string unit{};
+
+  /// Why the column cannot be in the unit that a file names, or "" if it can.
+  [[nodiscard]] std::string unit_mismatch(std::string_view named) const;
 };
 
 /// Each of the texts in a column once, in the order in which they first appear.
@@ -40,13 +47,15 @@ struct InputTable {
   /// `labels`.
   std::map<std::string, std::vector<double>> columns;
   Labels labels;
-  std::string headings;             ///< all that the file has, for messages
-  std::vector<std::int64_t> lines;  ///< of each row, in a text file
+  std::vector<std::string> headings;  ///< all that the file has, in lower case
+  std::vector<std::int64_t> lines;    ///< of each row, in a text file
 
   [[nodiscard]] bool has(const std::string& name) const { return columns.contains(name); }
   [[nodiscard]] std::size_t rows() const {
     return columns.empty() ? 0 : columns.begin()->second.size();
   }
+  /// The headings, short enough for a message.
+  [[nodiscard]] std::string heading_list() const;
   /// "line 12", or "row 11" in a file that has no lines.
   [[nodiscard]] std::string place(std::size_t row) const {
     return lines.empty() ? "row " + std::to_string(row) : "line " + std::to_string(lines[row]);

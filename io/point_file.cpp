@@ -55,7 +55,8 @@ void broadcast(const Communicator& ranks, InputTable& table, std::span<const Wan
     if (!values.empty()) columns[column.name] = std::move(values);
   }
   table.columns = std::move(columns);
-  table.headings = ranks.broadcast(table.headings, 0);
+  table.headings.resize(ranks.max(table.headings.size()));
+  for (std::string& heading : table.headings) heading = ranks.broadcast(heading, 0);
   table.lines = ranks.broadcast(std::move(table.lines), 0);
   for (std::size_t i = 0, count = ranks.max(table.labels.texts().size()); i < count; ++i) {
     table.labels.index_of(ranks.broadcast(ranks.is_root() ? table.labels.texts()[i] : "", 0));

@@ -58,6 +58,8 @@ std::array<double, 5> numbers_of(std::string_view record, const std::string& fil
   require(words.size() >= fewest_words && (has_point(5) || !has_point(4) || !has_point(3)),
           "{}:{}: an atom needs a name and a residue, and then x, y, z, charge and radius",
           file_name, line);
+  require(!has_point(6), "{}:{}: there are more numbers than x, y, z, charge and radius", file_name,
+          line);
   std::array<double, 5> numbers{};
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     std::string_view word = words[words.size() - numbers.size() + i];
@@ -70,9 +72,11 @@ std::array<double, 5> numbers_of(std::string_view record, const std::string& fil
   return numbers;
 }
 
-/// An occupancy of 1.00 and a temperature factor, in their columns.
+/// An occupancy and a temperature factor in their columns: the one is 1.00, or the other too large
+/// for a radius.
 bool is_pdb_record(std::string_view record) {
-  return record.size() >= 66 && record.substr(54, 6) == "  1.00" && record[63] == '.';
+  return record.size() >= 66 && record[57] == '.' && record[63] == '.' &&
+         (record.substr(54, 6) == "  1.00" || is_digit(record[61]));
 }
 
 }  // namespace
@@ -84,8 +88,7 @@ void refuse_pdb(const std::string& file_name) {
 }
 
 InputTable parse_pqr(std::string_view text, const std::string& file_name) {
-  constexpr int pdb_records_that_tell =
-      5;  // no molecule has that many charges of exactly +1 in a row
+  constexpr int pdb_records_that_tell = 5;
   InputTable table;
   int pdb_records = 0;
   bool model_ended = false;
@@ -109,7 +112,7 @@ InputTable parse_pqr(std::string_view text, const std::string& file_name) {
     table.lines.push_back(line);
   }
   require(!table.lines.empty(), "{} has no ATOM or HETATM records", file_name);
-  table.headings = "x, y, z, charge";
+  table.headings = {"x", "y", "z", "charge"};
   return table;
 }
 

@@ -13,6 +13,8 @@
 namespace halostep::field {
 namespace {
 
+constexpr double longest_fallback_seconds = 60;
+
 /// What things cost, counted in pairs. They steer `automatic` and the length of a call, no more.
 struct Costs {
   double second;
@@ -76,6 +78,8 @@ class Solver::Run {
         sources_(ranks_.agree(
             [&] { return Sources(device_.threads(), problem, frame_, may_be_fast()); })),
         sample_(ranks_, device_, problem, frame_, sources_, targets_.owned()),
+        named_direct_(options.method == Method::direct),
+        direct_is_affordable_(ranks_.max(direct_pairs_ / costs_.second) < longest_fallback_seconds),
         aim_(result_.tolerance) {
     start();
     result_.seconds = set_up_.seconds();
@@ -167,9 +171,18 @@ class Solver::Run {
       aim_ *= wanted / error / 4;
       return start();
     }
+    const bool missed = error > result_.tolerance;
+    if (missed && result_.method == Method::fast && options_.method == Method::automatic &&
+        direct_is_affordable_) {
+      options_.method = Method::direct;
+      return start();
+    }
     result_.finished = true;
-    result_.converged =
-        result_.method == Method::direct ? std::isfinite(error) : error <= result_.tolerance;
+    // The direct method is the measure itself in double precision, and promises nothing if it is
+    // named.
+    const bool exempt = result_.method == Method::direct &&
+                        (named_direct_ || options_.precision == Precision::float64);
+    result_.converged = exempt ? std::isfinite(error) : !missed;
   }
 
   Stopwatch set_up_;
@@ -186,6 +199,8 @@ class Solver::Run {
   double overhead_;
   Sources sources_;
   ErrorSample sample_;
+  bool named_direct_;
+  bool direct_is_affordable_;
   double aim_;
   double last_error_ = Bounds::far;
   std::unique_ptr<Evaluation> evaluation_;

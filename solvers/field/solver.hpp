@@ -13,7 +13,7 @@ namespace halostep::field {
 /// How a run has gone. Once it has finished, this is the same on every rank.
 struct Result {
   bool finished = false;
-  /// False if the fast method could not reach the tolerance, or if a value is not finite.
+  /// False if the tolerance was missed, or if a value is not finite.
   bool converged = false;
   double fraction_done = 0;
   /// The worse output's error on a sample of targets, against their direct sums in double

@@ -180,6 +180,8 @@ def test_any_result_has_a_picture(on_cpu, arguments):
         ("a.csv", "x,y,z,mass\n0,0,0,1\n", "--spacing 1e-9", "the limit is"),
         ("a.csv", "x,y,z,mx,my,mz\n0,0,0,1,1,1\n", "-o b.dx", "cannot be written as"),
         ("a.csv", "x,y,z,mass\n0,0,0,1\n", "--at a.csv -o a.csv", "overwrite an input"),
+        ("a.csv", "x,y,z,mass\n0,0,0,1\n1,1,0,1\n", "--padding 0", "the same z"),
+        ("a.csv", "x,y,z,mx (debye),my,mz\n0,0,0,1,1,1\n", "", "must be in A m^2"),
         ("a.pdb", ION, "", "pdb2pqr"),
         ("a.txt", ION, "", "pdb2pqr"),
         ("a.pqr", ION, "--kernel gravity", "only charges"),
@@ -194,3 +196,10 @@ def test_a_workbook_is_recognised_by_its_content(on_cpu):
     with zipfile.ZipFile("a.csv", "w") as workbook:
         workbook.writestr("xl/workbook.xml", "<workbook/>")
     assert "save its sheet as CSV" in on_cpu.refuse("field", "a.csv")
+
+
+def test_a_dataset_in_another_unit_is_refused(on_cpu):
+    with h5py.File("a.h5", "w") as file:
+        file.update(position=[[0, 0, 0]], mass=[1])
+        file["position"].attrs["units"] = "pc"
+    assert "a.h5:/position: it is in pc" in on_cpu.refuse("field", "a.h5")

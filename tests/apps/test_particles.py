@@ -91,3 +91,10 @@ def test_protons_stay_trapped_in_the_belt_and_are_drawn(on_cpu):
 def test_a_mistake_gets_one_message(on_cpu, text, cause):
     Path("a.csv").write_text(text)
     assert cause in on_cpu.refuse("particles", "a.csv", ranks=3, steps=1, dt=1)
+
+
+def test_an_unused_column_and_a_large_drift_are_warned_of(on_cpu):
+    Path("a.csv").write_text("x,y,z,mass,q\n0,0,0,1e10,1\n1,0,0,1e10,1\n")
+    done = on_cpu.run("particles", "a.csv", steps=10, dt=0.3)
+    assert done.returncode == 0
+    assert 'column "q" is ignored' in done.stderr and "try a smaller --dt" in done.stderr

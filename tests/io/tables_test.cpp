@@ -16,7 +16,7 @@ using testing::ThrowsMessage;
 using Kind = WantedColumn::Kind;
 
 InputTable csv(std::string_view text) {
-  const std::vector<WantedColumn> wanted{{"x", Kind::required, "m"},
+  const std::vector<WantedColumn> wanted{{"x", Kind::required, metres},
                                          {"y"},
                                          {"mass", Kind::optional},
                                          {"species", Kind::optional_text}};
@@ -33,6 +33,8 @@ TEST(CsvFile, ATableAsPeopleSaveItGivesTheSameNumbers) {
         "# x [m]  y  mass\n  1.5 -2\t1234.5 \n# a comment\n0.25 3.0D2 7\n",
         "\"x\", \"y\", \"mass\"\n\"1,5\", \"-2\", \"1234,5\"\n\"0,25\", 300, 7\n",
         ",x,y,mass\n0,1.5,-2,\"1,234.5\"\n1,0.25,300,7\n",
+        "x (metres),y,mass\n#x,y,mass\n1.5,-2,1234.5\n  #TODO\n0.25,300,7\n",
+        "id,x,y,mass\n#1,1.5,-2,1234.5\n#remark\n# 9,9,9,9\n#2,0.25,300,7\n",
         "x|y|mass\n1.5|-2|1'234.5\n0.25|300|7\n"}) {
     const InputTable table = csv(text);
     EXPECT_THAT(table.columns.at("x"), ElementsAre(1.5, 0.25)) << text;
@@ -43,7 +45,7 @@ TEST(CsvFile, ATableAsPeopleSaveItGivesTheSameNumbers) {
 
 TEST(CsvFile, TheRestOfTheFileSettlesThreeDecimals) {
   EXPECT_THAT(csv("x;y\n1,234;2\n").columns.at("x"), ElementsAre(1.234));
-  EXPECT_THAT(csv("x;y\n1.234;2\n").columns.at("x"), ElementsAre(1.234));
+  EXPECT_THAT(csv("x;y\n1.234;0.5\n").columns.at("x"), ElementsAre(1.234));
   EXPECT_THAT(csv("x\ty\n1,234\t0,125\n").columns.at("x"), ElementsAre(1.234));
 }
 
@@ -66,6 +68,9 @@ TEST(CsvFile, AMistakeIsNamedWithItsLineAndColumn) {
       {"x,y\n1e999,2\n", "holds \"1e999\""},
       {"x,y\n#N/A,2\n", "holds \"#N/A\""},
       {"x,y\n1\n", "a.csv:2: column \"y\" is empty"},
+      {"id,x,y\na,1,2\n#b,3,4\n", "a.csv:3: this could be a comment or a row"},
+      {"x z y w\n1 2 3\n", "a.csv:2: this row has 3 values"},
+      {"x;y\n1.500;2\n", "a.csv:2: the point in \"1.500\""},
       {"x,y\n1,5,2,5\n", "decimal commas need quotes"},
       {"x,y\n1,\"2\n3,4\n", "a.csv:2: a quote is opened"},
       {"x,y\n0.5,\"1,234\"\n", "a.csv:2: the comma in \"1,234\" could mark decimals or thousands"},
@@ -103,14 +108,16 @@ TEST(PqrFile, RecordsAreReadHoweverTheirColumnsTouch) {
 
 TEST(PqrFile, AMistakeIsNamedWithItsLine) {
   std::string pdb;
-  for (int i = 0; i < 6; ++i)
-    pdb += "ATOM      1  N   GLY A   1      11.104   6.134  -6.504  1.00 20.00           N\n";
+  for (const char* ending : {"1.00  0.00", "0.50 20.00", "0.50 20.00", "1.00  0.00", "1.00 20.00"})
+    pdb += fmt::format("ATOM      1  N   GLY A   1      11.104   6.134  -6.504  {}           N\n",
+                       ending);
   const std::vector<std::pair<std::string, std::string>> cases{
       {"REMARK nothing\n", "no ATOM"},
       {"\nATOM 1 N GLY A 1 1.0 2.0 3.0 0.5\n", "a.pqr:2: an atom needs"},
       {"ATOM 1 N GLY 1 1.0 2.0 3.0 nan 1.5\n", "a.pqr:1: the charge is \"nan\""},
       {"ATOM 1 N GLY 1 1.0 2.0 3.0 0.5 1.5\nENDMDL\nATOM 1 N GLY 1 1.0 2.0 3.0 0.5 1.5\n",
        "a.pqr:3: a second model"},
+      {"ATOM 1 N GLY 1 1.0 2.0 3.0 0.5 1.5 0.1\n", "a.pqr:1: there are more numbers"},
       {pdb, "pdb2pqr"}};
   for (const auto& mistake : cases)
     EXPECT_THAT([&] { parse_pqr(mistake.first, "a.pqr"); },

@@ -6,6 +6,9 @@ namespace halostep::field {
 namespace {
 
 constexpr std::int64_t most_samples = 1000;
+/// By chance, the sample may hold more than its share of the largest percent, which would hide the
+/// error of the rest. This share of it is all but sure to hold none.
+constexpr double surely_kept = 0.97;
 constexpr Range vector_outputs{0, 3};
 constexpr Range scalar_outputs{scalar_output, 1};
 
@@ -94,18 +97,19 @@ ErrorSample::Norms ErrorSample::root_mean_squares(std::span<const double> values
 }
 
 Allowance ErrorSample::allowance(double relative) const {
-  // A steep field makes the sample's top percent uncertain, so more is left out than the error
-  // does.
-  constexpr double kept = 0.97;
-  return {relative, relative * root_mean_squares(exact_, scalar_outputs, kept).exact,
-          relative * root_mean_squares(exact_, vector_outputs, kept).exact};
+  return {relative, relative * root_mean_squares(exact_, scalar_outputs, surely_kept).exact,
+          relative * root_mean_squares(exact_, vector_outputs, surely_kept).exact};
 }
 
 double ErrorSample::error_of(const Evaluation& evaluation, const Targets& targets) const {
   const std::vector<double> values = from_all_ranks(evaluation.pick(targets, my_nodes_));
   const auto error_in = [&](Range outputs) {
-    const Norms norms = root_mean_squares(values, outputs, 0.99);
-    return norms.error == 0 ? 0 : norms.error / norms.exact;
+    double worst = 0;
+    for (const double kept : {0.99, surely_kept}) {
+      const Norms norms = root_mean_squares(values, outputs, kept);
+      if (norms.error > 0) worst = std::max(worst, norms.error / norms.exact);
+    }
+    return worst;
   };
   return std::max(error_in(scalar_outputs), has_vector_ ? error_in(vector_outputs) : 0);
 }

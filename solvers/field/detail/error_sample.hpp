@@ -17,8 +17,8 @@ class ErrorSample {
 
   /// The absolute errors that amount to a relative one.
   [[nodiscard]] Allowance allowance(double relative) const;
-  /// The worse output's relative L2 error, over the 99% of the sample where that output is
-  /// smallest.
+  /// The worse output's relative L2 error, over the 99% or the 97% of the sample where that output
+  /// is smallest, whichever is larger.
   [[nodiscard]] double error_of(const Evaluation& evaluation, const Targets& targets) const;
 
  private:

@@ -100,6 +100,27 @@ TEST_P(Fast, TightensWhereChargesCancel) {
   EXPECT_FALSE(solve(ranks.handle(), device, crystal, {Method::fast, Precision::float32})
                    .result()
                    .converged);
+  EXPECT_FALSE(solve(ranks.handle(), device, crystal, {Method::automatic, Precision::float32})
+                   .result()
+                   .converged);
+}
+
+TEST_P(Fast, AFewTargetsAmongTheSourcesDoNotHideTheErrorOfTheRest) {
+  Problem crystal{.kernel = electric, .constant = 1};
+  each_node({{}, {16, 16, 16}}, [&](Index3 ion) {
+    crystal.positions.push_back({1.0 * ion.x, 1.0 * ion.y, 1.0 * ion.z});
+    crystal.strengths.push_back((ion.x + ion.y + ion.z) % 2 == 0 ? 1 : -1);
+  });
+  for (int seed = 0; seed < 4; ++seed) {
+    Random random(seed);
+    std::vector<Vector3> probes(10'000);
+    for (std::size_t i = 0; i < probes.size(); ++i) {
+      const Vector3 corner{i % 105 == static_cast<std::size_t>(seed) ? 0.0 : 30.0, 0, 0};
+      probes[i] = corner + 15 * random_position(random, Cloud::uniform);
+    }
+    crystal.targets = probes;
+    expect_within(ranks, device, crystal, {{1e-3}});
+  }
 }
 
 TEST_P(Fast, SinglePrecisionWorksAtAnyScaleAndFarFromTheOrigin) {
