@@ -52,7 +52,8 @@ TEST_P(Stopping, StepsThatEachChangeLessThanTheToleranceStillAddUp) {
                         .steps = obstacle::TimeSteps{100, 1e-6}};
   for (const Exchange exchange : exchanges) {
     const Result result = solve(MPI_COMM_WORLD, device, problem, {.exchange = exchange}).result();
-    EXPECT_LT(result.error.value_or(obstacle::ErrorNorms{1, 1}).max, 1e-9);
+    // Skipped steps would lose 1e-4. Halos that are a step old lose dt^2/h^2 a step, 6.4e-9 in all.
+    EXPECT_LT(result.error.value_or(obstacle::ErrorNorms{1, 1}).max, 1e-7);
   }
 }
 
