@@ -11,13 +11,13 @@ __device__ inline double exponential(double x) { return exp(x); }
 
 /// 1/sqrt(x) to rounding, without the library's handling of zeros and denormals.
 __device__ inline float inverse_root(float x) {
-  float root = 0;
+  float root = 0;  // NOLINT(misc-const-correctness)
   asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(x));
   return root;
 }
 
 __device__ inline double inverse_root(double x) {
-  double root = 0;
+  double root = 0;  // NOLINT(misc-const-correctness)
   asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(root) : "d"(x));
   // One step of third order takes the 20 bits of the estimate to 53.
   const double defect = fma(-x, root * root, 1.0);

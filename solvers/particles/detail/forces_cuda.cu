@@ -37,7 +37,7 @@ __device__ __forceinline__ void add_chunk(const Chunk<Real>& shared, int count,
                                           Real squared_softening, int first_self,
                                           std::array<Vector3, each>& totals) {
   std::array<std::array<Real, 3>, each> sums{};
-#pragma unroll(MayBeSelf ? 1 : 4)
+#pragma unroll MayBeSelf ? 1 : 4
   for (int i = 0; i < count; ++i) {
     const auto source = shared.sources[i];
 #pragma unroll
