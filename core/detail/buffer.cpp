@@ -13,7 +13,7 @@
 namespace halostep {
 namespace {
 
-std::shared_ptr<std::byte> allocate_on_host(int threads, std::size_t bytes) {
+std::shared_ptr<std::byte> allocate_pages(int threads, std::size_t bytes) {
   constexpr std::size_t huge_page = std::size_t{2} << 20;
   const bool large = bytes >= huge_page / 2;
   const std::size_t alignment = large ? huge_page : memory_alignment;
@@ -37,10 +37,14 @@ std::shared_ptr<std::byte> allocate_on_host(int threads, std::size_t bytes) {
 
 std::shared_ptr<std::byte> allocate(const Device& device, std::size_t bytes) {
   if (bytes == 0) return nullptr;
-  if (!device.is_gpu()) return allocate_on_host(device.threads(), bytes);
+  if (!device.is_gpu()) return allocate_pages(device.threads(), bytes);
   auto memory = gpu::allocate(bytes);
   gpu::zero(device.stream(), memory.get(), bytes);
   return memory;
+}
+
+std::shared_ptr<std::byte> allocate_on_host(const Device& device, std::size_t bytes) {
+  return device.is_gpu() ? gpu::allocate_pinned(bytes) : allocate(device, bytes);
 }
 
 void zero(const Device& device, void* memory, std::size_t bytes) {

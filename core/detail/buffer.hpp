@@ -14,6 +14,8 @@ inline constexpr std::size_t memory_alignment = 64;
 /// Aligned memory on a device, filled with zeros.
 std::shared_ptr<std::byte> allocate(const Device& device, std::size_t bytes);
 
+std::shared_ptr<std::byte> allocate_on_host(const Device& device, std::size_t bytes);
+
 /// On a GPU the work is queued.
 void zero(const Device& device, void* memory, std::size_t bytes);
 
@@ -29,6 +31,13 @@ class Buffer {
       : memory_(allocate(device, size * sizeof(T))), size_(size) {}
   Buffer(const Device& device, std::span<const T> values) : Buffer(device, values.size()) {
     transfer(device, values.data(), data(), values.size_bytes());
+  }
+  /// In host memory that the device's kernels reach too. It is not cleared.
+  static Buffer on_host(const Device& device, std::size_t size) {
+    Buffer buffer;
+    buffer.memory_ = allocate_on_host(device, size * sizeof(T));
+    buffer.size_ = size;
+    return buffer;
   }
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;

@@ -9,6 +9,7 @@
 namespace halostep {
 
 std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
 std::string_view trim(std::string_view text);
 /// The start of a user's text, short enough for a message.
 std::string excerpt(std::string_view text);

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+
+#include <Random123/philox.h>
+
+#include <halostep/core/portability.hpp>
+
+namespace halostep {
+
+/// Philox numbers that depend only on a seed, an entity and a step, and so on no rank or thread.
+class RandomStream {
+ public:
+  struct Key {
+    std::uint64_t seed;
+    std::uint32_t group;   ///< such as a colony
+    std::uint32_t member;  ///< of the group
+    std::uint32_t step;
+  };
+
+  HALOSTEP_HOST_DEVICE explicit RandomStream(const Key& key)
+      : key_{{static_cast<std::uint32_t>(key.seed), static_cast<std::uint32_t>(key.seed >> 32)}},
+        counter_{{0, key.group, key.member, key.step}} {}
+
+  HALOSTEP_HOST_DEVICE std::uint32_t bits() {
+    if (left_ == 0) {
+      block_ = r123::Philox4x32_R<7>()(counter_, key_);
+      ++counter_.v[0];
+      left_ = 4;
+    }
+    // Shifting, unlike indexing, keeps the block in a GPU's registers.
+    const std::uint32_t next = block_.v[0];
+    block_ = {{block_.v[1], block_.v[2], block_.v[3], 0}};
+    --left_;
+    return next;
+  }
+
+  /// From 0 up to, but not including, `count`.
+  HALOSTEP_HOST_DEVICE int below(int count) {
+    return static_cast<int>(std::uint64_t{bits()} * static_cast<std::uint32_t>(count) >> 32);
+  }
+  /// Strictly between 0 and 1.
+  HALOSTEP_HOST_DEVICE float uniform() {
+    return (static_cast<float>(bits() >> 9) + 0.5F) * 0x1p-23F;
+  }
+
+  /// One of 32 independent streams, which each give 500 million numbers. The first is this one.
+  [[nodiscard]] HALOSTEP_HOST_DEVICE RandomStream branch(int index) const {
+    RandomStream other = *this;
+    other.counter_.v[0] += static_cast<std::uint32_t>(index) << 27;
+    other.left_ = 0;
+    return other;
+  }
+
+ private:
+  r123::Philox4x32::key_type key_;
+  r123::Philox4x32::ctr_type counter_;
+  r123::Philox4x32::ctr_type block_{};
+  int left_ = 0;
+};
+
+}  // namespace halostep
