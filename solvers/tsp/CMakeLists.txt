@@ -1,0 +1,20 @@
+halostep_layer(tsp
+  solver.cpp
+  detail/ant_system.cpp
+  detail/ants.cu
+  detail/archipelago.cpp
+  detail/chains.cpp
+  detail/crossover.cpp
+  detail/graph.cpp
+  detail/greedy.cpp
+  detail/iterated_searches.cpp
+  detail/lengths.cpp
+  detail/neighbours.cpp
+  detail/plan.cpp
+  detail/point_tree.cpp
+  detail/rewiring.cpp
+  detail/round.cu
+  detail/spanning_tree.cpp
+  detail/trails.cpp
+  detail/validation.cpp)
+target_link_libraries(halostep_tsp PUBLIC halostep_comm)

@@ -1,0 +1,85 @@
+#pragma once
+// How an ant draws its next node: among the open candidates, in proportion to their weights.
+
+#include <halostep/core/detail/random.hpp>
+#include <halostep/solvers/tsp/detail/trails.hpp>
+
+namespace halostep::tsp {
+
+/// One thread's draw.
+class Roulette {
+ public:
+  HALOSTEP_HOST_DEVICE Roulette(const Trail* row, int count, RandomStream& random)
+      : row_(row), count_(count), share_(random.uniform()) {}
+
+  /// -1 if none is open.
+  template <class IsOpen>
+  [[nodiscard]] HALOSTEP_HOST_DEVICE int among(const IsOpen& is_open) const {
+    std::array<float, most_ant_candidates> sums;
+    float sum = 0;
+    for (int i = 0; i < count_; ++i)
+      sums[i] = sum += row_[i].weight * static_cast<float>(is_open(row_[i].node));
+    if (sum == 0) return -1;
+    const float point = sum * share_;
+    int passed = 0;
+    for (int i = 0; i < count_; ++i) passed += sums[i] < point ? 1 : 0;
+    return row_[passed].node;
+  }
+
+ private:
+  const Trail* row_;
+  int count_;
+  float share_;
+};
+
+#ifdef __CUDA_ARCH__
+/// A warp's draw, with `Depth` candidates and a random stream for each lane. Each candidate waits
+/// for an exponential time at the rate of its weight. The first wins with the roulette's odds, and
+/// no running sum is needed.
+template <int Depth>
+class Choice {
+ public:
+  __device__ Choice(const Trail* row, int count, RandomStream& random) {
+#pragma unroll
+    for (int k = 0; k < Depth; ++k) {
+      const int column = warp::lane() + k * warp::lanes;
+      trails_[k] = row[std::min(column, count - 1)];
+      const float speed = inverse_wait(random.uniform());
+      speeds_[k] = column < count ? speed : -1;
+    }
+  }
+
+  template <class IsOpen>
+  [[nodiscard]] __device__ int among(const IsOpen& is_open) const {
+    int key = -1;
+    int node = -1;
+#pragma unroll
+    for (int k = 0; k < Depth; ++k) {
+      // The bits of positive floats sort as they do. The lowest make room for the lane.
+      const int mine =
+          (__float_as_int(trails_[k].weight * speeds_[k]) & -warp::lanes) | warp::lane();
+      const bool leads = is_open(trails_[k].node) & (mine > key);
+      key = leads ? mine : key;
+      node = leads ? trails_[k].node : node;
+    }
+    return warp::from_lane(warp::max(key), node);
+  }
+
+ private:
+  /// The library's functions would spend as much again on denormal numbers, which cannot occur.
+  __device__ static float inverse_wait(float uniform) {
+    float value = 0;
+    asm("lg2.approx.ftz.f32 %0, %1;" : "=f"(value) : "f"(uniform));
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(value) : "f"(fmaxf(-value, 1e-7F)));
+    return value;
+  }
+
+  std::array<Trail, Depth> trails_;
+  std::array<float, Depth> speeds_;
+};
+#else
+template <int Depth>
+using Choice = Roulette;
+#endif
+
+}  // namespace halostep::tsp
