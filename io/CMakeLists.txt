@@ -1,18 +1,25 @@
 halostep_layer(io
+  city_file.cpp
+  csv_cities.cpp
   csv_file.cpp
+  csv_header.cpp
+  csv_matrix.cpp
   csv_numbers.cpp
   dataset_reader.cpp
-  hdf5_points.cpp
   field_writer.cpp
   hdf5.cpp
+  hdf5_points.cpp
   ini_file.cpp
   input_table.cpp
   pending_file.cpp
   point_file.cpp
   pqr_file.cpp
   result_file.cpp
+  table_text.cpp
   text_file.cpp
   text_results.cpp
+  tour_file.cpp
+  tsplib_file.cpp
   vtk_links.cpp
   xdmf.cpp)
 target_link_libraries(halostep_io PUBLIC halostep_comm hdf5::hdf5 hdf5::hdf5_hl)

@@ -73,6 +73,11 @@ void CsvNumbers::note(std::string_view text, std::size_t mark, std::int64_t line
   if (example.line == 0) example = {line, std::string(text)};
 }
 
+bool CsvNumbers::has_decimal_commas(char separator) const {
+  // Spreadsheets use semicolons exactly where the comma marks decimals.
+  return comma_.decimal.line > 0 || (separator == ';' && comma_.doubtful.line > 0);
+}
+
 void CsvNumbers::check(const std::string& file_name, char separator) const {
   const auto refuse_if = [&](bool ambiguous, const Example& example, std::string_view mark) {
     require(!ambiguous || example.line == 0,
@@ -80,8 +85,7 @@ void CsvNumbers::check(const std::string& file_name, char separator) const {
             "throughout, and none for thousands",
             file_name, example.line, mark, example.text);
   };
-  // Spreadsheets use semicolons exactly where the comma marks decimals.
-  const bool commas = comma_.decimal.line > 0 || (separator == ';' && comma_.doubtful.line > 0);
+  const bool commas = has_decimal_commas(separator);
   refuse_if(commas || (separator == ';' && point_.decimal.line == 0), point_.doubtful, "point");
   refuse_if(!commas || point_.decimal.line > 0, comma_.doubtful, "comma");
 }

@@ -16,6 +16,8 @@ class CsvNumbers {
   /// After the last number: throws an input error if a mark was ambiguous.
   void check(const std::string& file_name, char separator) const;
 
+  [[nodiscard]] bool has_decimal_commas(char separator) const;
+
  private:
   struct Example {
     std::int64_t line = 0;  ///< 0 until one is seen

@@ -9,9 +9,6 @@
 
 namespace halostep {
 
-/// The text files of points are read whole.
-inline constexpr std::size_t most_table_bytes = std::size_t{16} << 30;
-
 inline constexpr const char* metres = "m|metre|metres|meter|meters";
 inline constexpr const char* angstroms = "Å|a|angstrom|angstroms";
 
@@ -22,6 +19,7 @@ struct WantedColumn {
   Kind kind = Kind::required;
   /// The spellings of the one unit that a file may name for it, between bars; any if empty.
   std::string unit{};
+  std::vector<std::string> other_names{};  ///< in a CSV file
 
   /// Why the column cannot be in the unit that a file names, or "" if it can.
   [[nodiscard]] std::string unit_mismatch(std::string_view named) const;
@@ -49,6 +47,7 @@ struct InputTable {
   Labels labels;
   std::vector<std::string> headings;  ///< all that the file has, in lower case
   std::vector<std::int64_t> lines;    ///< of each row, in a text file
+  bool decimal_commas = false;
 
   [[nodiscard]] bool has(const std::string& name) const { return columns.contains(name); }
   [[nodiscard]] std::size_t rows() const {

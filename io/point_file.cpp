@@ -4,18 +4,11 @@
 #include <halostep/io/csv_file.hpp>
 #include <halostep/io/hdf5_points.hpp>
 #include <halostep/io/pqr_file.hpp>
+#include <halostep/io/table_text.hpp>
 #include <halostep/io/text_file.hpp>
 
 namespace halostep {
 namespace {
-
-/// The first bytes of a file. A pipe is not peeked into, since they would be lost.
-std::string signature_of(const std::filesystem::path& path) {
-  std::string start(8, '\0');
-  if (is_regular_file(path))
-    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  return start;
-}
 
 bool looks_like_a_structure(std::string_view text) {
   return std::ranges::any_of(std::array{"HEADER ", "ATOM  ", "CRYST1", "REMARK ", "data_"},
@@ -24,18 +17,9 @@ bool looks_like_a_structure(std::string_view text) {
 
 InputTable read_any(const std::filesystem::path& path, std::span<const WantedColumn> wanted) {
   const std::string name = path.string();
-  require_readable(path);
-  const std::string start = signature_of(path);
-  if (start.starts_with("\x89HDF") || has_extension(path, {".h5", ".hdf5"}))
-    return read_hdf5_points(path, wanted);
+  if (is_hdf5(path)) return read_hdf5_points(path, wanted);
   if (has_extension(path, {".pdb", ".ent", ".cif"})) refuse_pdb(name);
-  require(!has_extension(path, {".gz", ".xz", ".bz2", ".zst", ".zip"}),
-          "{} is compressed; unpack it first", name);
-  const bool is_workbook = start.starts_with("PK\3\4") || start.starts_with("\xD0\xCF\x11\xE0") ||
-                           has_extension(path, {".xlsx", ".xls", ".ods"});
-  require(!is_workbook, "{} is a spreadsheet workbook; save its sheet as CSV", name);
-
-  const std::string text = read_text(path, most_table_bytes);
+  const std::string text = read_table_text(path);
   if (is_molecule(path)) return parse_pqr(text, name);
   try {
     return parse_csv(text, name, wanted);

@@ -129,7 +129,7 @@ void describe(const std::filesystem::path& path, const Snapshot& result) {
   describe_fields(file, result);
   for (const Table& table : result.tables) write_table(file, table);
   for (const Array& array : result.arrays) write_array(file, array);
-  write_vtk_links(file, result);
+  if (result.suits_viewers()) write_vtk_links(file, result);
   file.close();
 }
 

@@ -51,7 +51,7 @@ struct Array {
 struct Snapshot {
   Grid grid;  ///< for a list of n points, only its shape counts: (n, 1, 1)
   Box owned;
-  std::vector<DistributedField> fields;  ///< those of a list start with "position"
+  std::vector<DistributedField> fields;  ///< a list's start with "position", if it has one
   std::optional<double> time{};
   bool is_list = false;
   std::string length_units{};
@@ -71,6 +71,7 @@ struct Snapshot {
   [[nodiscard]] std::vector<std::size_t> shape_of(const DistributedField& field) const {
     return axes(grid.shape, field, field.components);
   }
+  [[nodiscard]] bool suits_viewers() const { return !is_list || fields.front().name == "position"; }
   /// Viewers need a spacing even on an axis of one node.
   [[nodiscard]] double viewer_spacing(int axis) const {
     return grid.shape[axis] > 1 ? grid.spacing(axis) : 1;

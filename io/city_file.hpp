@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include <halostep/core/cities.hpp>
+
+namespace halostep {
+
+/// A file's cities, and what it takes to give them back to the user in another order.
+struct CityFile {
+  Cities cities;                     ///< a matrix has points if the file gives some to draw
+  std::string unit{};                ///< of a length, if the file says
+  std::vector<std::int64_t> ids{};   ///< of a TSPLIB file; empty means from 1 up
+  std::vector<std::string> names{};  ///< if there are any
+
+  // A table of the cities, as CSV:
+  char separator = ',';
+  bool decimal_commas = false;
+  std::string heading{};
+  std::vector<std::string> rows{};  ///< empty where they follow from the ids and the points
+
+  [[nodiscard]] std::int64_t id(int city) const { return ids.empty() ? city + 1 : ids[city]; }
+  /// The city with this name, in any letter case if that is enough, or else with this id.
+  [[nodiscard]] int city_called(std::string_view name) const;
+};
+
+/// A TSPLIB file, a CSV file of points, or with `matrix` one of distances.
+CityFile read_cities(const std::filesystem::path& path, bool matrix);
+
+// The readers of each. `file_name` is for messages.
+CityFile parse_tsplib(std::string_view text, const std::string& file_name);
+CityFile parse_csv_cities(std::string_view text, const std::string& file_name);
+CityFile parse_csv_matrix(std::string_view text, const std::string& file_name);
+
+inline constexpr std::array<std::string_view, 2> distance_headings{"leg_distance",
+                                                                   "running_distance"};
+
+}  // namespace halostep
