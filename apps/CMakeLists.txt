@@ -11,9 +11,12 @@ halostep_layer(apps
   progress.cpp
   run_loop.cpp
   settings.cpp
-  summary.cpp)
+  stop_signals.cpp
+  summary.cpp
+  tsp_command.cpp
+  tsp_options.cpp)
 target_link_libraries(halostep_apps
-  PUBLIC halostep_io halostep_field halostep_obstacle halostep_particles
+  PUBLIC halostep_io halostep_field halostep_obstacle halostep_particles halostep_tsp
   PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
 
 add_executable(halostep main.cpp)

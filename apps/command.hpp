@@ -41,6 +41,7 @@ struct Command {
 Command obstacle_command();
 Command field_command();
 Command particles_command();
+Command tsp_command();
 Command info_command();
 
 }  // namespace halostep

@@ -14,16 +14,18 @@ namespace {
 
 constexpr std::int64_t most_files_in_a_series = 1'000'000;
 
-void require_not_an_input(const std::filesystem::path& path, const Settings& settings) {
+}  // namespace
+
+void require_fit_to_write(const std::filesystem::path& path, const Settings& settings,
+                          const std::string& option) {
   for (const std::filesystem::path& input : settings.inputs()) {
     if (std::error_code missing; equivalent(path, input, missing)) {
-      settings["output"].fail(fmt::format(
+      settings[option].fail(fmt::format(
           "writing {} would overwrite an input of this run; choose another name", path.string()));
     }
   }
+  require_writable(path);
 }
-
-}  // namespace
 
 OptionGroup Output::options(Kind kind) {
   OptionGroup group{"Output",
@@ -32,6 +34,7 @@ OptionGroup Output::options(Kind kind) {
   if (kind == Kind::field)
     group.options[0].help +=
         ". FILE.dx is a grid's potential for VMD and PyMOL, and FILE.csv the values --at points";
+  if (kind == Kind::tour) group.options[0].help += ". FILE.tour and FILE.csv are as for --tour";
   if (kind == Kind::steps)
     group.options.push_back(
         {"output-every", "K", "", "also write every Kth step, 0 included, as FILE_00000500.h5"});
@@ -54,15 +57,16 @@ void Output::read_settings(const Settings& settings, std::int64_t steps, Format 
   if (settings.given("output")) {
     const Setting& output = settings["output"];
     path_ = output.path(output.text());
-    const std::string_view text_extension = text == Format::opendx ? ".dx" : ".csv";
-    if (text != Format::hdf5 && has_extension(path_, {text_extension})) {
+    const std::string_view extension = text == Format::opendx ? ".dx" : ".csv";
+    if ((text != Format::hdf5 && has_extension(path_, {extension})) ||
+        (text == Format::tour && has_extension(path_, {".tour"}))) {
       format_ = text;
     } else if (!has_extension(path_, {".h5", ".hdf5", ".hdf", ".vtkhdf"})) {
-      output.fail(
-          fmt::format("this run cannot be written as \"{}\"; the name must end in .h5, .hdf5, .hdf "
-                      "or .vtkhdf{}",
-                      excerpt(output.text()),
-                      text == Format::hdf5 ? "" : fmt::format(", or in {}", text_extension)));
+      output.fail(fmt::format(
+          "this run cannot be written as \"{}\"; the name must end in .h5, .hdf5, .hdf "
+          "or .vtkhdf{}{}",
+          excerpt(output.text()), text == Format::hdf5 ? "" : fmt::format(", or in {}", extension),
+          text == Format::tour ? " or .tour" : ""));
     }
   }
   if (!settings.given("output-every")) return;
@@ -76,8 +80,7 @@ void Output::read_settings(const Settings& settings, std::int64_t steps, Format 
 
 void Output::check_files(const Settings& settings, std::int64_t steps) const {
   const auto check = [&](const std::filesystem::path& path) {
-    require_not_an_input(path, settings);
-    require_writable(path);
+    require_fit_to_write(path, settings, "output");
   };
   check(path_);
   if (format_ == Format::hdf5) check(sidecar());
@@ -125,10 +128,11 @@ void Output::write_step(std::int64_t step, const Snapshot& result) {
 }
 
 void Output::write_final(const Snapshot& result) {
-  if (!wanted()) return;
+  if (!wanted() || format_ == Format::tour) return;
   if (format_ == Format::opendx) return write_opendx(ranks_, path_, result);
   if (format_ == Format::csv) return write_csv(ranks_, path_, result);
   write_result(ranks_, path_, result, encoding_);
+  if (!result.suits_viewers()) return;
   std::vector<XdmfFrame> frames = series_;
   if (frames.empty() || frames.back().time < result.time) {
     frames.push_back({path_.filename().string(), frames.empty() ? std::nullopt : result.time});

@@ -7,12 +7,16 @@
 
 namespace halostep {
 
+/// Throws an input error if a file that an option names is an input, or cannot be written.
+void require_fit_to_write(const std::filesystem::path& path, const Settings& settings,
+                          const std::string& option);
+
 /// The files that a run writes: its result, a series of steps, and their XDMF sidecar.
 /// Calls are collective, and do nothing if no output was asked for.
 class Output {
  public:
-  enum class Kind : std::uint8_t { steps, field };
-  enum class Format : std::uint8_t { hdf5, opendx, csv };
+  enum class Kind : std::uint8_t { steps, field, tour };
+  enum class Format : std::uint8_t { hdf5, opendx, csv, tour };
 
   static OptionGroup options(Kind kind);
 
@@ -23,6 +27,8 @@ class Output {
 
   [[nodiscard]] bool wanted() const { return !path_.empty(); }
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  /// The command itself writes a tour.
+  [[nodiscard]] Format format() const { return format_; }
   [[nodiscard]] bool wants_step(std::int64_t step) const {
     return every_ > 0 && step % every_ == 0;
   }

@@ -34,11 +34,15 @@ Summary full_summary(const Context& context, const Stepper& stepper) {
   return summary;
 }
 
-std::string files_written(const Output& output) {
-  if (!output.wanted()) return "none";
-  if (output.steps_written() == 0) return output.path().string();
-  return fmt::format("{}, and {} listed in {}", output.path().string(),
-                     counted(output.steps_written(), "step"), output.sidecar().string());
+std::string files_written(const Output& output, const Stepper& stepper) {
+  std::string files = output.path().string();
+  if (output.steps_written() > 0)
+    files += fmt::format(", and {} listed in {}", counted(output.steps_written(), "step"),
+                         output.sidecar().string());
+  for (const std::filesystem::path& path : stepper.own_files()) {
+    if (path != output.path()) files += (files.empty() ? "" : ", ") + path.string();
+  }
+  return files.empty() ? "none" : files;
 }
 
 void step_to_end(const Context& context, Stepper& stepper, Output& output,
@@ -61,7 +65,8 @@ ExitCode run_to_end(const Context& context, Stepper& stepper, Output& output,
                     const std::string& config) {
   const bool speaks = context.ranks.is_root();
   output.require_room_for(stepper.fields());
-  if (speaks && !output.wanted() && !context.settings["quiet"].flag()) {
+  if (speaks && !output.wanted() && stepper.own_files().empty() &&
+      !context.settings["quiet"].flag()) {
     fmt::print(stderr, "halostep: there is no --output, so nothing will be written\n");
   }
 
@@ -74,9 +79,10 @@ ExitCode run_to_end(const Context& context, Stepper& stepper, Output& output,
   Summary summary = full_summary(context, stepper);
   Snapshot result = labelled_fields(stepper, summary.attributes(), config);
   stepper.add_records(result);
+  stepper.write_own_files();
   output.write_final(result);
 
-  summary.rows.emplace_back("output", files_written(output));
+  summary.rows.emplace_back("output", files_written(output, stepper));
   if (speaks) {
     const std::string& message = summary.shortfall.empty() ? summary.caution : summary.shortfall;
     if (!message.empty()) fmt::print(stderr, "halostep: {}\n", message);

@@ -26,6 +26,9 @@ class Stepper {
   /// Adds what only the final result holds.
   virtual void add_records(Snapshot& /*result*/) const {}
   [[nodiscard]] virtual Summary summary() const = 0;
+  /// The files that it writes itself at the end, and the writing. Collective.
+  [[nodiscard]] virtual std::vector<std::filesystem::path> own_files() const { return {}; }
+  virtual void write_own_files() const {}
 };
 
 /// Runs a stepper to its end, with progress, output and the summary. It communicates only at the

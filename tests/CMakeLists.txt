@@ -41,7 +41,7 @@ halostep_test(core RANKS 1
 halostep_test(comm RANKS 1 2 3 4 7 LIBRARIES halostep_delays
   SOURCES comm/communicator_test.cpp comm/decomposition_test.cpp comm/halo_test.cpp)
 halostep_test(io RANKS 1 3 LIBRARIES halostep_io fmt::fmt
-  SOURCES io/ini_file_test.cpp io/result_file_test.cpp io/tables_test.cpp)
+  SOURCES io/cities_test.cpp io/ini_file_test.cpp io/result_file_test.cpp io/tables_test.cpp)
 halostep_test(obstacle RANKS 1 2 3 4 5 LIBRARIES halostep_obstacle halostep_delays hwy::hwy
   SOURCES solvers/obstacle/accuracy_test.cpp solvers/obstacle/asynchronous_test.cpp
           solvers/obstacle/stopping_test.cpp solvers/obstacle/sweep_test.cpp)
@@ -49,6 +49,8 @@ halostep_test(field RANKS 1 3 LIBRARIES halostep_field hwy::hwy
   SOURCES solvers/field/direct_test.cpp solvers/field/fast_test.cpp)
 halostep_test(particles RANKS 1 2 3 LIBRARIES halostep_particles
   SOURCES solvers/particles/motion_test.cpp)
+halostep_test(tsp RANKS 1 2 3 LIBRARIES halostep_tsp
+  SOURCES solvers/tsp/colonies_test.cpp solvers/tsp/parts_test.cpp solvers/tsp/tours_test.cpp)
 
 # The program as users run it.
 add_library(full_disk MODULE support/full_disk.cpp)

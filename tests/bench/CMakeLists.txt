@@ -6,10 +6,13 @@ halostep_sources(halostep-bench
   harness.cpp
   obstacle_baselines_cuda.cu
   obstacle_ranks.cpp
-  obstacle_sweeps.cpp)
+  obstacle_sweeps.cpp
+  tsp.cpp
+  tsp_mappings_cuda.cu
+  tsp_random_k.cu)
 target_link_libraries(halostep-bench PRIVATE
-  halostep_field halostep_io halostep_obstacle halostep_particles halostep_delays fmt::fmt
-  benchmark::benchmark OpenMP::OpenMP_CXX hwy::hwy)
+  halostep_field halostep_io halostep_obstacle halostep_particles halostep_tsp halostep_delays
+  fmt::fmt benchmark::benchmark OpenMP::OpenMP_CXX hwy::hwy)
 if(HALOSTEP_CUDA)
   target_link_libraries(halostep-bench PRIVATE CUDA::cublas)
 endif()

@@ -27,8 +27,7 @@ void once(benchmark::internal::Benchmark* benchmark) {
   benchmark->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);
 }
 
-void report(benchmark::State& state, const std::function<Figures()>& measure) {
-  constexpr int rounds = 5;
+void report(benchmark::State& state, const std::function<Figures()>& measure, int rounds) {
   std::map<std::string, std::vector<double>> samples;
   for (int round = 0; round < rounds; ++round) {
     for (const auto& [name, value] : measure()) samples[name].push_back(value);

@@ -20,14 +20,13 @@ void once(benchmark::internal::Benchmark* benchmark);
 /// Named figures. The one called "seconds" is the time of a unit of work.
 using Figures = std::map<std::string, double>;
 
-/// Measures five times, and reports each figure's median. A ratio taken within one round holds on a
-/// machine whose speed drifts.
-void report(benchmark::State& state, const std::function<Figures()>& measure);
+/// Measures several times, and reports each figure's median. A ratio taken within one round holds
+/// on a machine whose speed drifts.
+void report(benchmark::State& state, const std::function<Figures()>& measure, int rounds = 5);
 
 /// The time of one call of `work`, warmed up, with the device's queue drained.
 template <class Work>
-double seconds_per_call(const Device& device, const Work& work) {
-  constexpr int calls = 50;
+double seconds_per_call(const Device& device, const Work& work, int calls = 50) {
   work();
   device.synchronize();
   const Stopwatch clock;

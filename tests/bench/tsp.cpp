@@ -1,0 +1,173 @@
+// The gaps to TSPLIB's optima in a given time, and the rate of tours. The instances, with their
+// optima in optima.csv, are in the folder tsplib of HALOSTEP_TEST_DATA.
+
+#include <fstream>
+
+#include <sys/resource.h>
+
+#include <halostep/comm/placement.hpp>
+#include <halostep/core/detail/gpu.hpp>
+#include <halostep/io/city_file.hpp>
+#include <halostep/solvers/tsp/detail/ant_system.hpp>
+#include <halostep/solvers/tsp/detail/greedy.hpp>
+
+#include "bench/harness.hpp"
+#include "bench/tsp_baselines.hpp"
+#include "solvers/tsp/problems.hpp"
+
+namespace halostep::bench {
+namespace {
+
+using namespace tsp;
+using Names = std::initializer_list<const char*>;
+
+struct Instance {
+  Problem problem;
+  double optimum = NAN;
+
+  Instance(const std::filesystem::path& folder, const std::string& name) {
+    const auto symmetric = folder / (name + ".tsp");
+    problem.cities =
+        read_cities(exists(symmetric) ? symmetric : folder / (name + ".atsp"), false).cities;
+    std::ifstream optima(folder / "optima.csv");
+    for (std::string line; std::getline(optima, line);) {
+      if (line.starts_with(name + ",")) optimum = std::stod(line.substr(name.size() + 1));
+    }
+  }
+  explicit Instance(int count)
+      : problem{test::uniform_cities(count, 1)}, optimum(0.7124 * std::sqrt(count)) {}
+
+  [[nodiscard]] double gap(double length) const { return 100 * (length / optimum - 1); }
+};
+
+using Measure = std::function<Figures(const Device&, const Instance&)>;
+
+/// Registers NAME/WHERE/INSTANCE for each instance. `where` is "cuda", or else names the CPU's
+/// share.
+void add(const std::string& name, const std::string& where, Names instances,
+         const Measure& measure) {
+  for (const std::string instance : instances) {
+    const auto run = [=](benchmark::State& state) {
+      const char* data = std::getenv("HALOSTEP_TEST_DATA");
+      if (data == nullptr) return state.SkipWithError("HALOSTEP_TEST_DATA is not set");
+      const Device device =
+          where == "cuda" ? choose_device(MPI_COMM_WORLD, DeviceChoice::cuda) : Device::cpu(1);
+      const Instance loaded = instance == "million"
+                                  ? Instance(1'000'000)
+                                  : Instance(std::filesystem::path(data) / "tsplib", instance);
+      report(state, [&] { return measure(device, loaded); }, 1);
+    };
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it
+    benchmark::RegisterBenchmark((name + "/" + where + "/" + instance).c_str(), run)->Apply(once);
+  }
+}
+
+/// With `to_optimum`, a search stops there, and the time is that to reach it.
+Measure mean_of(int seeds, const Options& given, bool to_optimum = false) {
+  return [=](const Device& device, const Instance& instance) {
+    Options options = given;
+    if (to_optimum) options.target = instance.optimum;
+    Figures means;
+    double squares = 0;
+    for (int seed = 1; seed <= seeds; ++seed) {
+      options.seed = seed;
+      const Result result = test::search(MPI_COMM_WORLD, device, instance.problem, options);
+      means["seconds"] += result.seconds / seeds;
+      means["gap_%"] += instance.gap(result.length) / seeds;
+      means["tours/s"] += static_cast<double>(result.tours_built) / result.seconds / seeds;
+      squares += std::pow(instance.gap(result.length), 2) / seeds;
+    }
+    means["gap_error"] =
+        std::sqrt(std::max(squares - std::pow(means["gap_%"], 2), 0.0) / (seeds - 1));
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    means["peak_MiB"] = static_cast<double>(usage.ru_maxrss) / 1024;
+    return means;
+  };
+}
+
+Measure mappings(int colonies) {
+  return [=](const Device& device, const Instance& instance) {
+    Graph graph(instance.problem, device.threads());
+    const Plan plan = Plan::choose({.method = Method::mmas, .colonies = colonies, .iterations = 1},
+                                   {1, 1}, graph.costs());
+    const AntSystem system({device, graph, plan, {}, 0});
+    const std::size_t nodes = std::size_t{1} * colonies * plan.ants * graph.size();
+    const Buffer<int> tours(device, nodes);
+    const Buffer<unsigned char> flags(device, nodes);
+    Figures rates{{"seconds", 0}};
+    for (const auto& [name, mapping] : {std::pair{"ant_a_thread", Mapping::ant_a_thread},
+                                        {"ant_a_warp", Mapping::ant_a_warp},
+                                        {"ant_a_block", Mapping::ant_a_block},
+                                        {"colony_a_block", Mapping::colony_a_block}}) {
+      const auto work = [&, way = mapping] {
+        if constexpr (gpu::built)
+          build_tours(device, system.next_iteration(), way, tours.data(), flags.data());
+      };
+      rates[name] = colonies * plan.ants / seconds_per_call(device, work, 3);
+    }
+    return rates;
+  };
+}
+
+/// The random-k rule, against 3-opt on candidate lists.
+Figures random_k(const Device& device, const Instance& instance) {
+  constexpr int seeds = 3;
+  constexpr double seconds = 0.5;
+  const Graph graph(instance.problem, device.threads());
+  const DeviceGraph on_device(device, graph.costs(), {}, LocalSearch::none);
+  const Tour start = greedy_tour(graph.costs(), {}, device.threads());
+  const Options lists{.local_search = LocalSearch::three_opt, .seconds = seconds};
+  Figures gaps{{"seconds", seconds},
+               {"lists_gap_%", mean_of(seeds, lists)(device, instance)["gap_%"]}};
+  for (const int k : {14'000, 140'000, 1'120'000}) {
+    for (int seed = 1; seed <= seeds; ++seed)
+      gaps["k" + std::to_string(k) + "_gap_%"] +=
+          instance.gap(
+              graph.length_of(random_k_search(device, on_device.costs, start, k, seconds, seed))) /
+          seeds;
+  }
+  return gaps;
+}
+
+bool add_all() {
+  const Names large{"pcb3038", "fnl4461", "usa13509"};
+  const Options thesis{.method = Method::mmas, .iterations = 2500};
+  add("tsp_thesis", "cuda", {"eil51", "kroA100", "d198", "lin318", "rat783"}, mean_of(10, thesis));
+  add("tsp_rate", "cuda", {"pr1002", "pcb3038"},
+      mean_of(3, {.method = Method::mmas, .iterations = 1000}));
+  add("tsp_rate", "cpu", {"pr1002"}, mean_of(3, {.method = Method::mmas, .iterations = 200}));
+  add("tsp_auto", "cuda", large, mean_of(3, {.seconds = 10}));
+  add("tsp_auto", "cuda", {"million"}, mean_of(3, {.seconds = 60}));
+  add("tsp_auto", "pair", large, mean_of(3, {.seconds = 10}));
+  add("tsp_small", "pair",
+      {"br17", "gr24", "bayg29", "bays29", "ftv33", "att48", "eil51", "gr96", "kroA100", "si175",
+       "d198", "lin318", "pcb442", "rat783", "dsj1000", "pr1002", "fl1577"},
+      mean_of(3, {.seconds = 5}, true));
+  add("tsp_focused", "cuda", {"pcb3038"}, mean_of(3, {.method = Method::focused, .seconds = 10}));
+  add("tsp_mappings_1", "cuda", {"pr1002"}, mappings(1));
+  add("tsp_mappings_132", "cuda", {"pr1002"}, mappings(132));
+  for (const char* where : {"cuda", "pair"}) {
+    const bool gpu = where == std::string("cuda");
+    for (const auto& [name, migration] :
+         {std::pair{"none", Migration::none}, {"ring", Migration::ring}, {"best", Migration::best}})
+      add(std::string("tsp_migration_") + name, where, {"pcb3038"},
+          mean_of(10, {.migration = migration, .seconds = gpu ? 1 : 5}));
+    for (const auto& [name, method] :
+         {std::pair{"mmas", Method::mmas}, {"focused", Method::focused}, {"ils", Method::ils}})
+      add(std::string("tsp_method_") + name, where, {"lin318", "pcb3038", "usa13509"},
+          mean_of(3,
+                  {.method = method,
+                   .local_search = LocalSearch::lin_kernighan,
+                   .seconds = gpu ? 1 : 5},
+                  true));
+  }
+  for (const char* where : {"cuda", "cpu"})
+    add("tsp_random_k", where, {"kroA100", "pr1002"}, random_k);
+  return true;
+}
+
+const bool added = add_all();  // NOLINT(cert-err58-cpp)
+
+}  // namespace
+}  // namespace halostep::bench
