@@ -7,6 +7,13 @@
 
 #include <halostep/core/portability.hpp>
 
+/// Unrolls the next loop on a GPU.
+#ifdef __CUDA_ARCH__
+#define HALOSTEP_UNROLL _Pragma("unroll")
+#else
+#define HALOSTEP_UNROLL
+#endif
+
 namespace halostep::warp {
 
 inline constexpr int gpu_lanes = 32;
@@ -40,7 +47,7 @@ __device__ inline std::int64_t max(std::int64_t mine) {
 }
 __device__ inline std::int64_t sum(std::int64_t mine) {
   for (int gap = 1; gap < lanes; gap *= 2) mine += from_lane(lane() ^ gap, mine);
-  return mine;
+  return from_lane(0, mine);  // tells the compiler that the lanes agree
 }
 #else
 inline constexpr int lanes = 1;

@@ -75,9 +75,11 @@ struct Judge : AntIteration {
     return colony * workers + -warp::max(is_shortest ? -best.ant : -ants) % workers;
   }
 
-  /// A local search leaves less to explore, so the best tour so far soon lays more often.
+  /// The best tour so far lays ever more often. Without a local search that waits, since ants on a
+  /// small graph converge soon enough by themselves, and to better tours.
   [[nodiscard]] HALOSTEP_HOST_DEVICE int best_tour_period(std::int64_t age) const {
-    if (moves.edges == 0 || age < 25) return 25;
+    if (moves.edges == 0) age /= 1 + 4000 / costs.size;
+    if (age < 25) return 25;
     if (age < 125) return age < 75 ? 5 : 3;
     return age < 250 ? 2 : 1;
   }

@@ -6,15 +6,19 @@
 
 namespace halostep::tsp {
 
+struct Ignore {
+  HALOSTEP_HOST_DEVICE void operator()(int /*node*/) const {}
+};
+
 /// One thread's draw.
 class Roulette {
  public:
   HALOSTEP_HOST_DEVICE Roulette(const Trail* row, int count, RandomStream& random)
       : row_(row), count_(count), share_(random.uniform()) {}
 
-  /// -1 if none is open.
-  template <class IsOpen>
-  [[nodiscard]] HALOSTEP_HOST_DEVICE int among(const IsOpen& is_open) const {
+  /// -1 if none is open. Otherwise one lane also calls `take` for the node.
+  template <class IsOpen, class Take = Ignore>
+  [[nodiscard]] HALOSTEP_HOST_DEVICE int among(const IsOpen& is_open, const Take& take = {}) const {
     std::array<float, most_ant_candidates> sums;
     float sum = 0;
     for (int i = 0; i < count_; ++i)
@@ -23,6 +27,7 @@ class Roulette {
     const float point = sum * share_;
     int passed = 0;
     for (int i = 0; i < count_; ++i) passed += sums[i] < point ? 1 : 0;
+    take(row_[passed].node);
     return row_[passed].node;
   }
 
@@ -49,10 +54,10 @@ class Choice {
     }
   }
 
-  template <class IsOpen>
-  [[nodiscard]] __device__ int among(const IsOpen& is_open) const {
+  template <class IsOpen, class Take = Ignore>
+  [[nodiscard]] __device__ int among(const IsOpen& is_open, const Take& take = {}) const {
     int key = -1;
-    int node = -1;
+    int node = trails_[0].node;
 #pragma unroll
     for (int k = 0; k < Depth; ++k) {
       // The bits of positive floats sort as they do. The lowest make room for the lane.
@@ -62,7 +67,13 @@ class Choice {
       key = leads ? mine : key;
       node = leads ? trails_[k].node : node;
     }
-    return warp::from_lane(warp::max(key), node);
+    const int winner = warp::max(key);
+    if (winner < 0) return -1;
+    // The winning lane already holds what it looked up about its node.
+    warp::sync();
+    if (key == winner) take(node);
+    warp::sync();
+    return warp::from_lane(winner, node);
   }
 
  private:

@@ -93,32 +93,35 @@ template <bool Plain>
 HALOSTEP_HOST_DEVICE void build_tour(const AntIteration& run, int colony, RandomStream random,
                                      void* scratch, int* tour) {
   const int size = run.costs.size;
-  const Trail* trails = run.trails.trails + run.trails.row(colony, 0);
+  // The shuffle keeps the compiler from working this out again at each step.
+  const Trail* trails = run.trails.trails + warp::from_lane(0, run.trails.row(colony, 0));
   const int count = run.trails.count;
   const Unvisited unvisited(scratch, size);
-  int node = random.below(size);
-  const int* const end = tour + size;
-  // Each step waits for the last, so the next candidates are loaded before anything else is done.
-  const auto step = [&] {
-    const int partner = Plain ? -1 : run.costs.partner(node);
-    const int from = partner < 0 ? node : partner;
-    const Choice<Plain ? 1 : 2> choice(trails + static_cast<unsigned>(from * count), count, random);
-    warp::once([&] {
-      unvisited.remove(node);
-      tour[0] = node;
-      if (partner < 0) return;
-      unvisited.remove(partner);
-      tour[1] = partner;
-    });
-    tour += partner < 0 ? 1 : 2;
-    if (tour == end) return false;
-    node = choice.among([&](int other) { return unvisited.factor(other); });
-    if (node < 0) node = nearest_unvisited(run, unvisited, from);
-    return true;
+  int position = 0;
+  const auto take = [&](int node) {
+    unvisited.remove(node);
+    tour[position] = node;
   };
+  int node = random.below(size);
+  warp::once([&] { take(node); });
   // Four steps use up a block of random numbers, and the compiler can see that they do.
-  random = random.branch(warp::lane());
-  while (step() && step() && step() && step()) random = random.branch(0);
+  for (random = random.branch(warp::lane());; random = random.branch(0)) {
+    HALOSTEP_UNROLL
+    for (int step = 0; step < 4; ++step) {
+      if (++position == size) return;
+      if (const int partner = Plain ? -1 : run.costs.partner(node); partner >= 0) {
+        node = partner;
+        warp::once([&] { take(node); });
+        if (++position == size) return;
+      }
+      const int from = node;
+      node = Choice<Plain ? 1 : 2>(trails + static_cast<unsigned>(from * count), count, random)
+                 .among([&](int other) { return unvisited.factor(other); }, take);
+      if (node >= 0) continue;
+      node = warp::from_lane(0, nearest_unvisited(run, unvisited, from));
+      warp::once([&] { take(node); });
+    }
+  }
 }
 
 HALOSTEP_HOST_DEVICE inline Cost cost_of(const Costs& costs, const int* tour) {
