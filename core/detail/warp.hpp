@@ -7,13 +7,6 @@
 
 #include <halostep/core/portability.hpp>
 
-/// Unrolls the next loop on a GPU.
-#ifdef __CUDA_ARCH__
-#define HALOSTEP_UNROLL _Pragma("unroll")
-#else
-#define HALOSTEP_UNROLL
-#endif
-
 namespace halostep::warp {
 
 inline constexpr int gpu_lanes = 32;

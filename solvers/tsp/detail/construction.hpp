@@ -104,24 +104,29 @@ HALOSTEP_HOST_DEVICE void build_tour(const AntIteration& run, int colony, Random
   };
   int node = random.below(size);
   warp::once([&] { take(node); });
-  // Four steps use up a block of random numbers, and the compiler can see that they do.
-  for (random = random.branch(warp::lane());; random = random.branch(0)) {
-    HALOSTEP_UNROLL
-    for (int step = 0; step < 4; ++step) {
-      if (++position == size) return;
-      if (const int partner = Plain ? -1 : run.costs.partner(node); partner >= 0) {
-        node = partner;
-        warp::once([&] { take(node); });
-        if (++position == size) return;
-      }
-      const int from = node;
-      node = Choice<Plain ? 1 : 2>(trails + static_cast<unsigned>(from * count), count, random)
-                 .among([&](int other) { return unvisited.factor(other); }, take);
-      if (node >= 0) continue;
-      node = warp::from_lane(0, nearest_unvisited(run, unvisited, from));
+  const auto step = [&] {
+    ++position;
+    if (const int partner = Plain ? -1 : run.costs.partner(node); partner >= 0) {
+      node = partner;
       warp::once([&] { take(node); });
+      if (++position == size) return;
     }
+    const int from = node;
+    node = Choice<Plain ? 1 : 2>(trails + static_cast<unsigned>(from * count), count, random)
+               .among([&](int other) { return unvisited.factor(other); }, take);
+    if (node >= 0) return;
+    node = warp::from_lane(0, nearest_unvisited(run, unvisited, from));
+    warp::once([&] { take(node); });
+  };
+  // Four steps use up a block of random numbers. Written out, they need not keep count of it.
+  for (random = random.branch(warp::lane()); Plain && position + 4 < size;
+       random = random.branch(0)) {
+    step();
+    step();
+    step();
+    step();
   }
+  while (position + 1 < size) step();
 }
 
 HALOSTEP_HOST_DEVICE inline Cost cost_of(const Costs& costs, const int* tour) {
