@@ -64,6 +64,13 @@ std::string shared_unit(const CsvHeader& header, const std::string& file_name) {
   return unit;
 }
 
+/// As a spreadsheet may. The row would pass for a distant city.
+bool ends_with_totals(const CityFile& file) {
+  if (file.names.empty()) return false;
+  const std::string name = lower_case(file.names.back());
+  return name == "total" || name == "totals" || name == "sum";
+}
+
 }  // namespace
 
 CityFile parse_csv_cities(std::string_view text, const std::string& file_name) {
@@ -93,6 +100,8 @@ CityFile parse_csv_cities(std::string_view text, const std::string& file_name) {
             file_name, table.lines[row], point[0], point[1]);
   }
   keep_rows(is_global ? global : planar, table.lines, file);
+  require(!ends_with_totals(file), "{}:{}: this seems to be a row of totals; remove or rename it",
+          file_name, table.lines.back());
   return file;
 }
 

@@ -60,12 +60,15 @@ struct Survey {
     require(!lines.empty(), "{} has no rows of distances", file_name);
   }
 
-  /// Numbered cities have a header that looks like data: it is a row too many, or it has a corner
-  /// that is no number, and unlike a diagonal of such cells, the next is one.
+  /// Numbered cities have a header that looks like data: it is a row too many, or after a corner
+  /// that is no number, it lists what the first column does.
   void drop_numeric_header() {
-    const bool has_corner =
-        width == lines.size() && !is_number(first_row[0]) && is_number(second_diagonal);
-    if (!has_corner && lines.size() != width + 1) return;
+    const bool has_corner = width == lines.size() && width > 1 && !is_number(first_row[0]) &&
+                            is_number(second_diagonal) &&
+                            std::is_permutation(first_row.begin() + 1, first_row.end(),
+                                                first_column.begin() + 1, first_column.end());
+    if (!has_corner && (lines.size() != width + 1 || !std::ranges::all_of(first_row, is_number)))
+      return;
     above = first_row;
     first_column.erase(first_column.begin());
     lines.erase(lines.begin());

@@ -75,10 +75,12 @@ TEST(CsvCities, TheHeadingsChooseThePlaneOrTheGlobe) {
   const CityFile space = parse_csv_cities("z,x,y\n3,1,2\n", "a");
   EXPECT_EQ(space.cities.metric, Metric::euclidean);
   EXPECT_THAT(space.cities.points, ElementsAre(Vector3{1, 2, 3}));
-  expect_refusals(parse_csv_cities, {{"lat,lon\n1,2\n120,30\n", "a:3: a latitude of 120"},
-                                     {"x,y\n1,NaN\n", "a:2: "},
-                                     {"x (m),y (km)\n1,2\n", "a:1: the coordinates are in both"},
-                                     {"0,1\n1,0\n", "add --matrix"}});
+  expect_refusals(parse_csv_cities,
+                  {{"lat,lon\n1,2\n120,30\n", "a:3: a latitude of 120"},
+                   {"x,y\n1,NaN\n", "a:2: "},
+                   {"name,x,y\na,1,2\nb,3,4\nTotal,4,6\n", "a:4: this seems to be a row of totals"},
+                   {"x (m),y (km)\n1,2\n", "a:1: the coordinates are in both"},
+                   {"0,1\n1,0\n", "add --matrix"}});
 }
 
 TEST(CsvMatrix, NamesMayStandAboveOrBesideAndATriangleIsMirrored) {
@@ -105,7 +107,10 @@ TEST(CsvMatrix, AMistakeIsRefusedWithItsLine) {
                    {",a,b\nb,1,0\na,0,1\n", "a:2: the rows name the cities in another order"},
                    // Cut short by a row, these would pass for smaller matrices.
                    {"0,1,2\n1,0,3\n", "a:2: the matrix is not square"},
-                   {",a,b,c\na,0,1,2\nb,1,0,3\n", "a:3: the matrix is not square"}});
+                   {",a,b,c\na,0,1,2\nb,1,0,3\n", "a:3: the matrix is not square"},
+                   // And so would these, with a column lost or a note below.
+                   {"a,0,1\nb,1,0\nc,2,3\n", "a:2: distance 1 is \"b\""},
+                   {",a,b\na,0,1\nb,1,0\nin km\n", "a:3: distance 1 is \"b\""}});
 }
 
 }  // namespace
