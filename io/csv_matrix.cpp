@@ -2,6 +2,7 @@
 // surveyed before its numbers are read.
 
 #include <functional>
+#include <set>
 
 #include <halostep/core/detail/require.hpp>
 #include <halostep/io/city_file.hpp>
@@ -13,16 +14,20 @@ namespace {
 
 bool is_number(std::string_view cell) { return CsvNumbers().read(cell, 1).has_value(); }
 
-/// That of the last row, which is no title. A comma may be a decimal one, so it comes late.
+/// That of most rows with a number. A comma may be a decimal one, so it comes late.
 char separator_of(std::string_view text) {
-  std::string_view last;
+  std::vector<std::string_view> lines;
   while (!text.empty()) {
     const std::string_view line = take_line(text);
     if (line.find_first_of("0123456789") != std::string_view::npos && !is_comment(line))
-      last = line;
+      lines.push_back(line);
   }
   for (const char separator : {'\t', ';', '|', ','}) {
-    if (CsvRows row(last, separator, 1); row.next() && row.cells.size() > 1) return separator;
+    const auto is_split = [&](std::string_view line) {
+      CsvRows row(line, separator, 1);
+      return line.find(separator) != std::string_view::npos && row.next() && row.cells.size() > 1;
+    };
+    if (2 * std::ranges::count_if(lines, is_split) >= std::ssize(lines)) return separator;
   }
   return ' ';
 }
@@ -32,7 +37,8 @@ struct Survey {
   std::vector<std::string> above;
   std::vector<std::string> first_row;
   std::vector<std::string> first_column;
-  std::string second_diagonal;
+  std::vector<std::string> second_column;
+  bool ends_short = false;  ///< whether the last row lacks its diagonal
   std::vector<std::int64_t> lines;
   std::size_t width = 0;
 
@@ -52,31 +58,42 @@ struct Survey {
       }
       require(lines.size() <= Cities::most_in_a_matrix, "{}:{}: a matrix is limited to {} cities",
               file_name, rows.line, int{Cities::most_in_a_matrix});
-      if (lines.size() == 1 && rows.cells.size() > 1) second_diagonal = rows.cells[1];
+      second_column.emplace_back(rows.cells.size() > 1 ? rows.cells[1] : "");
       first_column.emplace_back(rows.cells.front());
       lines.push_back(rows.line);
       width = std::max(width, rows.cells.size());
+      ends_short = rows.cells.size() < width;
     }
     require(!lines.empty(), "{} has no rows of distances", file_name);
   }
 
-  /// Numbered cities have a header that looks like data: it is a row too many, or after a corner
-  /// that is no number, it lists what the first column does.
+  /// Numbered cities have a header that looks like data. After a corner that is no number, it
+  /// lists what the first column does. Or it is a row too many, above an even diagonal.
   void drop_numeric_header() {
-    const bool has_corner = width == lines.size() && width > 1 && !is_number(first_row[0]) &&
-                            is_number(second_diagonal) &&
+    if (lines.size() < 3) return;
+    const bool has_corner = width == lines.size() && !is_number(first_row[0]) &&
+                            is_number(second_column[1]) &&
                             std::is_permutation(first_row.begin() + 1, first_row.end(),
                                                 first_column.begin() + 1, first_column.end());
-    if (!has_corner && (lines.size() != width + 1 || !std::ranges::all_of(first_row, is_number)))
-      return;
+    const bool is_extra = lines.size() == width + 1 && std::ranges::all_of(first_row, is_number) &&
+                          first_column[1] == second_column[2];
+    if (!has_corner && !is_extra) return;
     above = first_row;
     first_column.erase(first_column.begin());
+    second_column.erase(second_column.begin());
     lines.erase(lines.begin());
   }
 
   /// A column too many holds names, unless the diagonal starts in it: then a row is missing.
   [[nodiscard]] bool is_square() const {
-    return width == lines.size() || (width == lines.size() + 1 && first_row[0] != second_diagonal);
+    if (width != lines.size())
+      return width == lines.size() + 1 && (width == 2 || first_column[0] != second_column[1]);
+    const auto is_name = [](const std::string& cell) { return !cell.empty() && !is_number(cell); };
+    return width == 1 || !std::ranges::all_of(first_column, is_name);
+  }
+
+  [[nodiscard]] bool is_cut_short() const {
+    return ends_short && !(width == lines.size() ? first_column : second_column).front().empty();
   }
 
   /// From beside the rows or else from above the columns. Where there are both, they must agree.
@@ -86,20 +103,27 @@ struct Survey {
     if (above.size() == size || above.size() == size + 1)
       on_top.assign(above.end() - std::ssize(lines), above.end());
     if (width == size) return on_top;
-    require(on_top == first_column || !std::ranges::is_permutation(on_top, first_column),
-            "{}:{}: the rows name the cities in another order than the columns", file_name,
-            lines.front());
+    const std::set<std::string> beside(first_column.begin(), first_column.end());
+    for (std::size_t i = 0; i < on_top.size(); ++i) {
+      require(on_top[i] == first_column[i] || !beside.contains(on_top[i]),
+              "{}:{}: the rows name the cities in another order than the columns", file_name,
+              lines[i]);
+    }
     return first_column;
   }
 };
 
-/// An empty cell, which is NaN so far, takes the distance in the other direction.
+/// Empty cells are NaN so far. A whole triangle of them takes the other's distances.
 void mirror(std::vector<double>& weights, std::span<const std::int64_t> lines,
             const std::string& file_name) {
   const std::size_t size = lines.size();
+  const auto is_upper = [&](std::size_t i) { return i % size > i / size; };
+  std::array<bool, 2> is_given{};
+  for (std::size_t i = 0; i < weights.size(); ++i)
+    is_given[is_upper(i) ? 1 : 0] |= i % size != i / size && !std::isnan(weights[i]);
   for (std::size_t i = 0; i < weights.size(); ++i) {
     if (!std::isnan(weights[i])) continue;
-    weights[i] = weights[i % size * size + i / size];
+    if (!is_given[is_upper(i) ? 1 : 0]) weights[i] = weights[i % size * size + i / size];
     require(!std::isnan(weights[i]), "{}:{}: distance {} of this row is missing", file_name,
             lines[i / size], i % size + 1);
   }
@@ -140,6 +164,7 @@ CityFile parse_csv_matrix(std::string_view text, const std::string& file_name) {
   numbers.check(file_name, separator);
   file.decimal_commas = numbers.has_decimal_commas(separator);
   mirror(file.cities.weights, survey.lines, file_name);
+  require(!survey.is_cut_short(), "{}:{}: this row is cut short", file_name, survey.lines.back());
   file.heading = "name";
   for (const std::string& name : file.names) file.rows.push_back(csv_cell(name, file.separator));
   return file;

@@ -69,9 +69,19 @@ std::vector<int> matched(const std::vector<Key>& keys, const std::string& file_n
 std::vector<int> csv_tour(std::string_view text, const std::string& file_name,
                           const CityFile& file) {
   const Cities& cities = file.cities;
+  const auto name_of = [&](int city) {
+    return file.names.empty() ? std::to_string(file.id(city)) : file.names[city];
+  };
   if (cities.metric != Metric::matrix) {
-    return matched(parse_csv_cities(text, file_name).cities.points, file_name, cities.size(),
-                   [&](int city) { return cities.points[city]; });
+    // Names tell cities at one point apart.
+    const CityFile listed = parse_csv_cities(text, file_name);
+    const bool by_name = !listed.names.empty() && (!file.names.empty() || file.rows.empty());
+    std::vector<std::pair<Vector3, std::string>> stops;
+    for (const Vector3& point : listed.cities.points)
+      stops.emplace_back(point, by_name ? listed.names[stops.size()] : "");
+    return matched(stops, file_name, cities.size(), [&](int city) {
+      return std::pair(cities.points[city], by_name ? name_of(city) : "");
+    });
   }
   const InputTable table =
       parse_csv(text, file_name,
@@ -81,9 +91,7 @@ std::vector<int> csv_tour(std::string_view text, const std::string& file_name,
   std::vector<std::string> names;
   for (const double label : table.columns.at("name"))
     names.push_back(table.labels.texts()[static_cast<std::size_t>(label)]);
-  return matched(names, file_name, cities.size(), [&](int city) {
-    return file.names.empty() ? std::to_string(file.id(city)) : file.names[city];
-  });
+  return matched(names, file_name, cities.size(), name_of);
 }
 
 void write_tsplib(TextWriter& writer, const CityFile& file, std::span<const int> tour,

@@ -102,6 +102,13 @@ def test_a_csv_tour_is_the_users_rows_with_their_distances(on_cpu):
     assert measured["length"] == summary["length"]
 
 
+def test_a_csv_tour_tells_cities_at_one_point_apart_by_name(on_cpu):
+    Path("a.csv").write_text("name,x,y\nshop,0,0\ndepot,0,0\nfarm,3,4\n")
+    on_cpu.solve("tsp", "a.csv", start="depot", open=True, tour="b.csv")
+    on_cpu.solve("tsp", "a.csv", start="depot", open=True, initial_tour="b.csv", tour="c.csv")
+    assert [row["name"] for row in rows_of("c.csv")] == ["depot", "shop", "farm"]
+
+
 def test_a_spreadsheets_dialect_and_text_come_back(on_cpu):
     text = '\ufeffStops\r\n\r\nName;X (m);Y (m);Note\r\n"a;b";0;0;"say ""hi"""\r\nc;1,5;2;\r\n'
     Path("a.csv").write_bytes(text.encode())

@@ -99,18 +99,25 @@ TEST(CsvMatrix, NamesMayStandAboveOrBesideAndATriangleIsMirrored) {
 }
 
 TEST(CsvMatrix, AMistakeIsRefusedWithItsLine) {
-  expect_refusals(parse_csv_matrix,
-                  {{"0,1,2,3\n1,0,4,5\n", "a:2: the matrix is not square"},
-                   {"0,1\n-1,0\n", "a:2: distance 1 is \"-1\""},
-                   {"0,1,2\n1,0,nan\n2,3,0\n", "a:2: distance 3 is \"nan\""},
-                   {"0,1,\n1,0,3\n,3,0\n", "a:1: distance 3 of this row is missing"},
-                   {",a,b\nb,1,0\na,0,1\n", "a:2: the rows name the cities in another order"},
-                   // Cut short by a row, these would pass for smaller matrices.
-                   {"0,1,2\n1,0,3\n", "a:2: the matrix is not square"},
-                   {",a,b,c\na,0,1,2\nb,1,0,3\n", "a:3: the matrix is not square"},
-                   // And so would these, with a column lost or a note below.
-                   {"a,0,1\nb,1,0\nc,2,3\n", "a:2: distance 1 is \"b\""},
-                   {",a,b\na,0,1\nb,1,0\nin km\n", "a:3: distance 1 is \"b\""}});
+  expect_refusals(
+      parse_csv_matrix,
+      {{"0,1,2,3\n1,0,4,5\n", "a:2: the matrix is not square"},
+       {"0,1,2\n1,0,3\n2,3,0\n4,5,6\n", "a:4: the matrix is not square"},
+       {"0,1,2,3\n1,0,4,5\n2", "a:3: the matrix is not square"},
+       {"0,1,2\n1,0,3\n7", "a:3: distance 2 of this row is missing"},
+       {"0,1,2\n1,0,35\n2,3", "a:3: this row is cut short"},
+       {"0,1,2\n0,3\n0\n", "a:2: distance 3 of this row is missing"},
+       {",a,b,c\na,0,1,2\nc,2,3,0\nx,1,0,3\n", "a:4: the rows name the cities in another order"},
+       {"0,1\n-1,0\n", "a:2: distance 1 is \"-1\""},
+       {"0,1,2\n1,0,nan\n2,3,0\n", "a:2: distance 3 is \"nan\""},
+       {"0,1,\n1,0,3\n,3,0\n", "a:1: distance 3 of this row is missing"},
+       {",a,b\nb,1,0\na,0,1\n", "a:2: the rows name the cities in another order"},
+       // Cut short by a row, these would pass for smaller matrices.
+       {"0,1,2\n1,0,3\n", "a:2: the matrix is not square"},
+       {",a,b,c\na,0,1,2\nb,1,0,3\n", "a:3: the matrix is not square"},
+       // And so would these, with a column lost or a note below.
+       {"a,0,1\nb,1,0\nc,2,3\n", "a:3: the matrix is not square"},
+       {",a,b\na,0,1\nb,1,0\nin km\n", "a:4: the matrix is not square"}});
 }
 
 }  // namespace
