@@ -304,7 +304,7 @@ def draw_route(panel: Axes, result: h5py.File) -> None:
     if not result.attrs["open"]:
         stops = np.vstack([stops, stops[:1]])
     units = result["position"].attrs.get("units")
-    if units == "degrees":
+    if units in ("degrees", "degrees.minutes"):
         # A leg over the date line goes the short way.
         stops[:, 0] = np.unwrap(stops[:, 0], period=360)
         squeeze = max(np.cos(np.radians((stops[:, 1].min() + stops[:, 1].max()) / 2)), 0.1)

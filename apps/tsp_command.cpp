@@ -95,10 +95,7 @@ class TspStepper final : public Stepper {
         solver_(ranks_.handle(), context.device, std::move(problem), options),
         whole_(has_whole_distances(cities())) {}
 
-  void advance() override {
-    if (stop_was_asked()) solver_.interrupt();
-    solver_.advance();
-  }
+  void advance() override { solver_.advance(); }
   [[nodiscard]] bool finished() const override { return solver_.finished(); }
   [[nodiscard]] std::int64_t steps_done() const override { return 0; }
   [[nodiscard]] const Result& result() const { return solver_.result(); }
@@ -119,9 +116,9 @@ class TspStepper final : public Stepper {
       for (std::size_t i = 0; i < to.size() && is_on_the_globe(); i += 3)
         std::swap(to[i], to[i + 1]);
     };
+    const std::string angle = cities().metric == Metric::geo ? "degrees.minutes" : "degrees";
     if (!cities().points.empty())
-      snapshot.fields.push_back(
-          {"position", positions, 3, is_on_the_globe() ? "degrees" : file_.unit});
+      snapshot.fields.push_back({"position", positions, 3, is_on_the_globe() ? angle : file_.unit});
     const BoxReader<std::int64_t> tour = [&](const Box& box, std::span<std::int64_t> to) {
       std::copy_n(result().tour.begin() + box.lower.x, to.size(), to.begin());
     };
@@ -216,7 +213,8 @@ class TspStepper final : public Stepper {
 
 ExitCode run(Context& context) {
   Settings& settings = context.settings;
-  const Options options = context.ranks.agree([&] { return read_options(settings); });
+  Options options = context.ranks.agree([&] { return read_options(settings); });
+  options.is_interrupted = stop_was_asked;
   CityFile file;
   Problem problem = read_problem(context, file);
   Output output(context, 0, Output::Format::tour);

@@ -49,7 +49,7 @@ OptionGroup search_options() {
 
 OptionGroup limit_options() {
   return {"Limits (the first that is reached ends the search; without one, it ends by itself)",
-          {{"search-time", "SECONDS", "", "set-up included"},
+          {{"search-time", "SECONDS", "", "set-up included, but not reading and writing"},
            {"iterations", "N", "", "0 only measures the initial tour"},
            {"target", "LENGTH", "", "a tour this short is enough"}}};
 }

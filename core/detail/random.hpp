@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include <Random123/philox.h>
@@ -42,6 +43,19 @@ class RandomStream {
   /// Strictly between 0 and 1.
   HALOSTEP_HOST_DEVICE float uniform() {
     return (static_cast<float>(bits() >> 9) + 0.5F) * 0x1p-23F;
+  }
+
+  /// One over an exponentially distributed time, whose median is 1.
+  HALOSTEP_HOST_DEVICE float inverse_wait() {
+#ifdef __CUDA_ARCH__
+    // The library's functions would spend as much again on denormal numbers, which cannot occur.
+    float value = 0;
+    asm("lg2.approx.ftz.f32 %0, %1;" : "=f"(value) : "f"(uniform()));
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(value) : "f"(fmaxf(-value, 1e-7F)));
+    return value;
+#else
+    return -1 / std::log2(uniform());
+#endif
   }
 
   /// One of 32 independent streams, which each give 500 million numbers. The first is this one.

@@ -18,7 +18,7 @@ __device__ inline int lane() { return static_cast<int>(threadIdx.x % gpu_lanes);
 __device__ inline void sync() { __syncwarp(); }
 __device__ inline unsigned vote(bool mine) { return __ballot_sync(all_lanes, mine); }
 __device__ inline int votes_in(unsigned votes) { return __popc(votes); }
-__device__ inline int first_in(unsigned votes) { return __ffs(static_cast<int>(votes)) - 1; }
+__device__ inline int lowest_bit(unsigned bits) { return __ffs(static_cast<int>(bits)) - 1; }
 /// Only the lowest five bits of `source` count.
 template <class T>
 __device__ T from_lane(int source, T mine) {
@@ -50,7 +50,7 @@ HALOSTEP_HOST_DEVICE inline void sync() {}
 /// A bit for each lane that says yes.
 HALOSTEP_HOST_DEVICE inline unsigned vote(bool mine) { return mine ? 1 : 0; }
 HALOSTEP_HOST_DEVICE inline int votes_in(unsigned votes) { return static_cast<int>(votes); }
-HALOSTEP_HOST_DEVICE inline int first_in(unsigned /*votes*/) { return 0; }
+HALOSTEP_HOST_DEVICE inline int lowest_bit(unsigned bits) { return __builtin_ctz(bits); }
 template <class T>
 HALOSTEP_HOST_DEVICE T from_lane(int /*source*/, T mine) {
   return mine;
@@ -97,7 +97,7 @@ template <class Test>
 HALOSTEP_HOST_DEVICE int find(int count, const Test& test) {
   for (int first = 0; first < count; first += lanes) {
     const int i = first + lane();
-    if (const unsigned votes = vote(i < count && test(i))) return first + first_in(votes);
+    if (const unsigned votes = vote(i < count && test(i))) return first + lowest_bit(votes);
   }
   return -1;
 }

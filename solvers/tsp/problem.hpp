@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include <halostep/core/cities.hpp>
@@ -42,6 +43,8 @@ struct Options {
   std::optional<double> seconds{};  ///< from the solver's construction
   std::optional<std::int64_t> iterations{};
   std::optional<double> target{};  ///< a length
+  /// Asked often, also during the set-up. Once it is true on one rank, all finish soon.
+  std::function<bool()> is_interrupted = [] { return false; };
 };
 
 }  // namespace halostep::tsp

@@ -52,7 +52,8 @@ class Solver::Run {
       require_memory(
           ranks_, device, plan_.bytes(device, costs),
           fmt::format("a search with {} colonies of {} ants", plan_.colonies, plan_.ants));
-      const Habitat habitat{device, graph_, plan_, initial, ranks_.rank() * plan_.colonies};
+      const Habitat habitat{
+          device, graph_, plan_, initial, ranks_.rank() * plan_.colonies, options.is_interrupted};
       colonies_ = ranks_.agree([&] {
         return plan_.method == Method::mmas ? ant_system(habitat) : iterated_searches(habitat);
       });
@@ -71,7 +72,6 @@ class Solver::Run {
 
   Problem problem;
   Result result;
-  bool interrupted = false;
 
  private:
   void iterate() {
@@ -105,7 +105,7 @@ class Solver::Run {
     if (options_.target && result.length <= *options_.target) return Ending::target;
     if (plan_.iterations && result.iterations >= *plan_.iterations) return Ending::iterations;
     if (options_.seconds && result.seconds >= *options_.seconds) return Ending::time;
-    return interrupted ? Ending::interrupted : Ending::none;
+    return options_.is_interrupted() ? Ending::interrupted : Ending::none;
   }
 
   void finish(Ending ending, const Tour& best) {
@@ -152,7 +152,6 @@ Solver& Solver::operator=(Solver&&) noexcept = default;
 Solver::~Solver() = default;
 
 void Solver::advance() { run_->advance(); }
-void Solver::interrupt() { run_->interrupted = true; }
 const Result& Solver::result() const { return run_->result; }
 const Problem& Solver::problem() const { return run_->problem; }
 

@@ -57,8 +57,6 @@ class Solver {
   ~Solver();
 
   void advance();
-  /// Makes all ranks finish soon, with the best tour so far. One rank's call is enough.
-  void interrupt();
   [[nodiscard]] bool finished() const { return result().finished; }
   [[nodiscard]] const Result& result() const;
   [[nodiscard]] const Problem& problem() const;

@@ -46,6 +46,7 @@ using Measure = std::function<Figures(const Device&, const Instance&)>;
 /// share.
 void add(const std::string& name, const std::string& where, Names instances,
          const Measure& measure) {
+  const std::string prefix = name + "/" + where + "/";
   for (const std::string instance : instances) {
     const auto run = [=](benchmark::State& state) {
       const char* data = std::getenv("HALOSTEP_TEST_DATA");
@@ -58,7 +59,7 @@ void add(const std::string& name, const std::string& where, Names instances,
       report(state, [&] { return measure(device, loaded); }, 1);
     };
     // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it
-    benchmark::RegisterBenchmark((name + "/" + where + "/" + instance).c_str(), run)->Apply(once);
+    benchmark::RegisterBenchmark((prefix + instance).c_str(), run)->Apply(once);
   }
 }
 
@@ -100,9 +101,9 @@ Measure mappings(int colonies) {
                                         {"ant_a_warp", Mapping::ant_a_warp},
                                         {"ant_a_block", Mapping::ant_a_block},
                                         {"colony_a_block", Mapping::colony_a_block}}) {
-      const auto work = [&, way = mapping] {
+      const auto work = [&] {
         if constexpr (gpu::built)
-          build_tours(device, system.next_iteration(), way, tours.data(), flags.data());
+          build_tours(device, system.next_iteration(), mapping, tours.data(), flags.data());
       };
       rates[name] = colonies * plan.ants / seconds_per_call(device, work, 3);
     }

@@ -16,7 +16,7 @@ struct Move {
 };
 
 struct Searches {
-  static constexpr int resident_warps = 24;
+  [[maybe_unused]] static constexpr int resident_warps = 24;
 
   Costs costs;
   int teams;    ///< of a search, which share its moves
@@ -73,7 +73,7 @@ struct Weigh : Searches {
         best = move;
     });
     const unsigned winners = warp::vote(best.gain == warp::max(best.gain));
-    if (warp::lane() == warp::first_in(winners)) moves[team] = best;
+    if (warp::lane() == warp::lowest_bit(winners)) moves[team] = best;
   }
 };
 

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <halostep/comm/detail/ballot.hpp>
+#include <halostep/comm/detail/courier.hpp>
 #include <halostep/comm/detail/memory_check.hpp>
 #include <halostep/core/detail/host.hpp>
 
@@ -39,6 +40,19 @@ TEST_P(Ranks, ABallotStaysOpenUntilTheLastHasVoted) {
   while (!ballot.complete()) {
   }
   for (int rank = 0; rank < ranks.size(); ++rank) EXPECT_EQ(ballot.votes()[rank], 10 * rank);
+}
+
+TEST_P(Ranks, ACourierBringsTheListOfThePreviousRankOrOfTheRoot) {
+  Courier courier(ranks, 2);
+  const auto arrival = [&] {
+    while (!courier.complete()) {
+    }
+    return courier.received();
+  };
+  courier.pass_round_ring({7, ranks.rank()});
+  EXPECT_EQ(arrival(), (std::vector{7, (ranks.rank() + ranks.size() - 1) % ranks.size()}));
+  courier.broadcast({8, ranks.rank()}, ranks.size() - 1);
+  EXPECT_EQ(arrival(), (std::vector{8, ranks.size() - 1}));
 }
 
 TEST_P(Ranks, AllAreRefusedIfOneNeedsTooMuchMemory) {

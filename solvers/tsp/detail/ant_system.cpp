@@ -83,6 +83,7 @@ AntSystem::AntSystem(const Habitat& habitat, const Neighbours& neighbours)
                                .improved_at = 0,
                                .smoothed_at = 0,
                                .improved = false,
+                               .migrated = false,
                                .deposit = {}}),
       device_states_(device_, states_),
       best_tours_(device_, std::size_t{1} * plan_.colonies * costs_.size),
@@ -144,6 +145,7 @@ void AntSystem::welcome(std::span<const Tour* const> migrants) {
 void AntSystem::set_best(int colony, const Tour& tour) {
   states_[colony].best_cost = tour.cost;
   states_[colony].improved_at = iterations_;
+  states_[colony].migrated = true;
   transfer(device_, &states_[colony], device_states_.data() + colony, sizeof(AntColony));
   transfer(device_, tour.nodes.data(), best_tours_.data() + std::size_t{1} * colony * costs_.size,
            sizeof(int) * costs_.size);

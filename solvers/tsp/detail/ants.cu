@@ -41,7 +41,7 @@ struct Work : AntIteration {
 
 /// Decides which tour lays a colony's pheromone, by Stützle and Hoos's rules.
 struct Judge : AntIteration {
-  static constexpr int resident_warps = 4;
+  [[maybe_unused]] static constexpr int resident_warps = 4;
 
   HALOSTEP_HOST_DEVICE void operator()(int colony, void* /*scratch*/) const {
     const int winner = best_worker(colony);
@@ -54,8 +54,13 @@ struct Judge : AntIteration {
     }
     state.deposit = {kept_tours + std::int64_t{winner} * costs.size,
                      static_cast<float>(state.best_cost + 1) / static_cast<float>(cost + 1), 0};
+    const int* best = best_tours + std::int64_t{colony} * costs.size;
     if (!state.improved && number % best_tour_period(number - state.smoothed_at) == 0)
-      state.deposit = {best_tours + std::int64_t{colony} * costs.size, 1, 0};
+      state.deposit = {best, 1, 0};
+    // A migrant lays half of the upper limit at once.
+    if (!state.improved && state.migrated)
+      state.deposit = {best, 0.5F / (1 - trails.persistence), 0};
+    state.migrated = false;
     constexpr int patience = 100;
     if (number % 25 == 0 && number > std::max(state.improved_at, state.smoothed_at) + patience &&
         has_converged(colony)) {

@@ -16,6 +16,7 @@ struct AntColony {
   std::int64_t improved_at;  ///< iterations, like the next
   std::int64_t smoothed_at;
   bool improved;  ///< in this iteration
+  bool migrated;  ///< whether the best tour has come from outside since the last
   Deposit deposit;
 };
 

@@ -1,6 +1,8 @@
 #pragma once
 // How an ant draws its next node: among the open candidates, in proportion to their weights.
 
+#include <bit>
+
 #include <halostep/core/detail/random.hpp>
 #include <halostep/solvers/tsp/detail/trails.hpp>
 
@@ -37,32 +39,29 @@ class Roulette {
   float share_;
 };
 
-#ifdef __CUDA_ARCH__
 /// A warp's draw, with `Depth` candidates and a random stream for each lane. Each candidate waits
 /// for an exponential time at the rate of its weight. The first wins with the roulette's odds, and
 /// no running sum is needed.
 template <int Depth>
-class Choice {
+class Race {
  public:
-  __device__ Choice(const Trail* row, int count, RandomStream& random) {
-#pragma unroll
+  HALOSTEP_HOST_DEVICE Race(const Trail* row, int count, RandomStream& random) {
     for (int k = 0; k < Depth; ++k) {
       const int column = warp::lane() + k * warp::lanes;
       trails_[k] = row[std::min(column, count - 1)];
-      const float speed = inverse_wait(random.uniform());
+      const float speed = random.inverse_wait();
       speeds_[k] = column < count ? speed : -1;
     }
   }
 
   template <class IsOpen, class Take = Ignore>
-  [[nodiscard]] __device__ int among(const IsOpen& is_open, const Take& take = {}) const {
+  [[nodiscard]] HALOSTEP_HOST_DEVICE int among(const IsOpen& is_open, const Take& take = {}) const {
     int key = -1;
     int node = trails_[0].node;
-#pragma unroll
     for (int k = 0; k < Depth; ++k) {
       // The bits of positive floats sort as they do. The lowest make room for the lane.
       const int mine =
-          (__float_as_int(trails_[k].weight * speeds_[k]) & -warp::lanes) | warp::lane();
+          (std::bit_cast<int>(trails_[k].weight * speeds_[k]) & -warp::lanes) | warp::lane();
       const bool leads = is_open(trails_[k].node) & (mine > key);
       key = leads ? mine : key;
       node = leads ? trails_[k].node : node;
@@ -77,20 +76,11 @@ class Choice {
   }
 
  private:
-  /// The library's functions would spend as much again on denormal numbers, which cannot occur.
-  __device__ static float inverse_wait(float uniform) {
-    float value = 0;
-    asm("lg2.approx.ftz.f32 %0, %1;" : "=f"(value) : "f"(uniform));
-    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(value) : "f"(fmaxf(-value, 1e-7F)));
-    return value;
-  }
-
   std::array<Trail, Depth> trails_;
   std::array<float, Depth> speeds_;
 };
-#else
+
 template <int Depth>
-using Choice = Roulette;
-#endif
+using Choice = std::conditional_t<warp::lanes == 1, Roulette, Race<Depth>>;
 
 }  // namespace halostep::tsp

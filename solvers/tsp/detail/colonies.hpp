@@ -33,6 +33,7 @@ struct Habitat {
   const Plan& plan;
   const Tour& initial;
   int first_colony;  ///< this rank's, among those of all ranks
+  std::function<bool()> is_interrupted{};
 };
 
 /// `mmas`

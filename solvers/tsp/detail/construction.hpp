@@ -42,16 +42,15 @@ class Unvisited {
   }
 
   [[nodiscard]] HALOSTEP_HOST_DEVICE int nearest(const Costs& costs, int from) const {
-    // The largest key is the cheapest link.
-    std::int64_t best = std::numeric_limits<std::int64_t>::min();
+    std::int64_t least = std::numeric_limits<std::int64_t>::max();
     warp::each(count_, [&](int word) {
       for (unsigned bits = words_[word]; bits != 0; bits &= bits - 1) {
-        const int node = node_at(word, lowest_bit(bits));
+        const int node = node_at(word, warp::lowest_bit(bits));
         if (costs.allows(from, node))
-          best = std::max(best, -(costs.plain(from, node) << 25) + node);
+          least = std::min(least, Link(node, costs.plain(from, node)).rank());
       }
     });
-    return static_cast<int>(warp::max(best) & ((1 << 25) - 1));
+    return Link::node_of(-warp::max(-least));
   }
 
  private:
@@ -65,13 +64,6 @@ class Unvisited {
   HALOSTEP_HOST_DEVICE static unsigned bit_of(unsigned node) { return node / warp::lanes % 32; }
   HALOSTEP_HOST_DEVICE static int node_at(int word, int bit) {
     return (word / warp::lanes * 32 + bit) * warp::lanes + word % warp::lanes;
-  }
-  HALOSTEP_HOST_DEVICE static int lowest_bit(unsigned bits) {
-#ifdef __CUDA_ARCH__
-    return __ffs(static_cast<int>(bits)) - 1;
-#else
-    return __builtin_ctz(bits);
-#endif
   }
 
   unsigned* words_;
@@ -118,15 +110,17 @@ HALOSTEP_HOST_DEVICE void build_tour(const AntIteration& run, int colony, Random
     node = warp::from_lane(0, nearest_unvisited(run, unvisited, from));
     warp::once([&] { take(node); });
   };
+  random = random.branch(warp::lane());
+  // NOLINTBEGIN(bugprone-infinite-loop): a step moves the position on
   // Four steps use up a block of random numbers. Written out, they need not keep count of it.
-  for (random = random.branch(warp::lane()); Plain && position + 4 < size;
-       random = random.branch(0)) {
+  for (; Plain && position + 4 < size; random = random.branch(0)) {
     step();
     step();
     step();
     step();
   }
   while (position + 1 < size) step();
+  // NOLINTEND(bugprone-infinite-loop)
 }
 
 HALOSTEP_HOST_DEVICE inline Cost cost_of(const Costs& costs, const int* tour) {

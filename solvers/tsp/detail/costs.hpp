@@ -21,11 +21,15 @@ class Link {
   Link() = default;
   HALOSTEP_HOST_DEVICE Link(int node, Cost cost) : bits_(cost * (1 << node_bits) + node) {}
 
-  [[nodiscard]] HALOSTEP_HOST_DEVICE int node() const {
-    return static_cast<int>(bits_ & ((1 << node_bits) - 1));
-  }
+  [[nodiscard]] HALOSTEP_HOST_DEVICE int node() const { return node_of(bits_); }
   [[nodiscard]] HALOSTEP_HOST_DEVICE Cost cost() const { return bits_ >> node_bits; }
   [[nodiscard]] HALOSTEP_HOST_DEVICE bool is_fixed() const { return cost() == fixed_edge; }
+
+  /// Orders links by cost, and then by node.
+  [[nodiscard]] HALOSTEP_HOST_DEVICE std::int64_t rank() const { return bits_; }
+  HALOSTEP_HOST_DEVICE static int node_of(std::int64_t rank) {
+    return static_cast<int>(rank & ((1 << node_bits) - 1));
+  }
 
  private:
   static constexpr int node_bits = 25;
@@ -59,7 +63,8 @@ struct Costs {
     return partners == nullptr ? -1 : partners[node];
   }
   [[nodiscard]] HALOSTEP_HOST_DEVICE bool is_free(int node) const {
-    return static_cast<unsigned>(node - first_free) < free_nodes;
+    const auto past_first = static_cast<unsigned>(node - first_free);
+    return past_first < free_nodes;
   }
   /// Whether a move may add this edge.
   [[nodiscard]] HALOSTEP_HOST_DEVICE bool allows(int a, int b) const {

@@ -9,21 +9,19 @@
 namespace halostep::tsp {
 namespace {
 
-/// A matrix may mark a missing road with a huge number, which must not cost the others their
-/// digits.
-double ceiling_for(const Cities& cities) {
-  const double bound = distance_bound(cities);
-  if (cities.metric != Metric::matrix || (bound < longest_edge / 2 && has_whole_distances(cities)))
-    return bound;
-  std::vector<double> shortest(cities.size(), bound);
-  for (int from = 0; from < cities.size(); ++from) {
-    for (int to = 0; to < std::ssize(shortest); ++to) {
-      const double weight = cities.weights[from * shortest.size() + to];
-      if (from != to && weight > 0) shortest[from] = std::min(shortest[from], weight);
+/// A matrix may mark missing roads with one huge number, which must not cost the others their
+/// digits. Any number above all tours without it ranks the tours alike.
+double ceiling_for(const Cities& cities, double bound) {
+  if (cities.metric != Metric::matrix) return bound;
+  const std::size_t count = cities.size();
+  double longest_road = 0;
+  for (std::size_t from = 0; from < count; ++from) {
+    for (std::size_t to = 0; to < count; ++to) {
+      const double weight = cities.weights[from * count + to];
+      if (from != to && weight < bound) longest_road = std::max(longest_road, weight);
     }
   }
-  std::ranges::sort(shortest);
-  return std::min(bound, 1e6 * shortest[shortest.size() / 2]);
+  return longest_road > 0 ? std::min(bound, 2 * static_cast<double>(count) * longest_road) : bound;
 }
 
 /// A power of two, so that whole distances stay exact.
@@ -38,7 +36,8 @@ double scale_for(double bound) {
 Graph::Graph(const Problem& problem, int threads)
     : problem_(&problem),
       directed_(is_directed(problem.cities)),
-      ceiling_(ceiling_for(problem.cities)),
+      bound_(distance_bound(problem.cities)),
+      ceiling_(ceiling_for(problem.cities, bound_)),
       scale_(scale_for(ceiling_)),
       chains_(problem, directed_) {
   for (int chain = 0; chain < chains_.size(); ++chain) {
@@ -101,6 +100,12 @@ Costs Graph::costs() const {
           cities.size()};
 }
 
+double Graph::length_of(Cost tour) const {
+  const double length = static_cast<double>(tour) / scale_;
+  const double missing_roads = ceiling_ < bound_ ? std::floor(length / ceiling_ + 0.25) : 0;
+  return length + missing_roads * (bound_ - ceiling_) + within_chains_;
+}
+
 void Graph::set_penalties(std::span<const Cost> penalties) {
   for (int node = 0; node < size(); ++node) sites_[node].penalty = penalties[node];
 }
@@ -108,7 +113,7 @@ void Graph::set_penalties(std::span<const Cost> penalties) {
 std::vector<int> Graph::cities_along(const Tour& tour) const {
   std::vector<int> nodes = tour.nodes;
   if (size() > 2 && costs().partner(nodes.front()) == nodes.back())
-    std::rotate(nodes.begin(), nodes.begin() + 1, nodes.end());
+    std::ranges::rotate(nodes, nodes.begin() + 1);
   if (directed_ && nodes_[nodes.front()].is_tail) std::ranges::reverse(nodes);
   std::vector<int> cities;
   for (int i = 0; i < size(); i += costs().partner(nodes[i]) < 0 ? 1 : 2) {
@@ -120,7 +125,7 @@ std::vector<int> Graph::cities_along(const Tour& tour) const {
 
   const Problem& problem = *problem_;
   const int first = problem.open ? problem.cities.size() : problem.start.value_or(0);
-  std::rotate(cities.begin(), std::ranges::find(cities, first), cities.end());
+  std::ranges::rotate(cities, std::ranges::find(cities, first));
   if (!problem.open) return cities;
   cities.erase(cities.begin());
   if (problem.start ? cities.front() != problem.start : problem.end && cities.back() != problem.end)
@@ -143,7 +148,7 @@ Tour Graph::tour_along(std::span<const int> cities) const {
   // Begin where a chain does, so that each is met at an end.
   const auto boundary = std::ranges::adjacent_find(round, std::not_equal_to<>(),
                                                    [&](int city) { return chain_of[city]; });
-  if (boundary != round.end()) std::rotate(round.begin(), boundary + 1, round.end());
+  if (boundary != round.end()) std::ranges::rotate(round, boundary + 1);
 
   std::vector<int> nodes;
   for (const int city : round) {

@@ -16,9 +16,7 @@ class Graph {
   [[nodiscard]] Costs costs() const;
   void set_penalties(std::span<const Cost> penalties);
 
-  [[nodiscard]] double length_of(Cost tour) const {
-    return static_cast<double>(tour) / scale_ + within_chains_;
-  }
+  [[nodiscard]] double length_of(Cost tour) const;
 
   /// The cities in visiting order, from the problem's start or else from the first.
   [[nodiscard]] std::vector<int> cities_along(const Tour& tour) const;
@@ -39,6 +37,7 @@ class Graph {
 
   const Problem* problem_;
   bool directed_;
+  double bound_;
   double ceiling_;
   double scale_;
   double within_chains_ = 0;

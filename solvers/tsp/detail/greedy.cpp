@@ -17,12 +17,12 @@ class Pieces {
     }
   }
 
-  /// False if none of the edges fits.
-  bool take(std::vector<Edge> edges) {
+  /// Returns how many of the edges fitted.
+  std::size_t take(std::vector<Edge> edges) {
     std::ranges::stable_sort(edges, {}, &Edge::cost);
-    bool grown = false;
-    for (const Edge& edge : edges) grown |= join(edge.a, edge.b);
-    return grown;
+    std::size_t taken = 0;
+    for (const Edge& edge : edges) taken += join(edge.a, edge.b) ? 1 : 0;
+    return taken;
   }
 
   [[nodiscard]] bool is_end(int node) const { return links_[node][1] < 0; }
@@ -66,14 +66,15 @@ Tour greedy_tour(const Costs& costs, std::vector<Edge> edges, int threads) {
   pieces.take(std::move(edges));
   std::vector<int> ends(costs.size);
   std::iota(ends.begin(), ends.end(), 0);
+  // Where all ends are nearest to the same few, as a matrix allows, the rounds would be too many.
   do {
     std::erase_if(ends, [&](int node) { return !pieces.is_end(node); });
-  } while (pieces.take(edges_between(costs, ends, threads)));
+  } while (pieces.take(edges_between(costs, ends, threads)) > ends.size() / 64);
 
   std::vector<int> nodes;
   std::vector<bool> passed(costs.size);
   for (const int end : ends) {
-    if (passed[end] || (costs.directed && end % 2 == 1)) continue;
+    if (passed[end] || !pieces.is_end(end) || (costs.directed && end % 2 == 1)) continue;
     pieces.append_piece(end, nodes);
     passed[nodes.back()] = true;
   }

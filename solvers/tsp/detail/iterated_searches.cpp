@@ -20,7 +20,8 @@ std::vector<Link> choose_candidates(const Habitat& habitat) {
   const int near = std::max(costs.metric == Metric::matrix ? 50 : 8, habitat.plan.candidates);
   std::vector<Edge> edges = likely_edges(costs, near, threads);
 
-  habitat.graph.set_penalties(ascend(costs, edges, habitat.plan.ascent_steps));
+  habitat.graph.set_penalties(
+      ascend(costs, edges, habitat.plan.ascent_steps, habitat.is_interrupted));
   return alpha_nearest(costs, edges, habitat.plan.candidates, threads);
 }
 
@@ -121,7 +122,7 @@ class IteratedSearches final : public Colonies {
     std::vector<Edge> edges;
     for (int node = 0; node < costs_.size; ++node) {
       for (const Link link : std::span(candidates.of(node), std::min(candidates.count, 4))) {
-        const double length = static_cast<double>(costs_.plain(node, link.node()));
+        const auto length = static_cast<double>(costs_.plain(node, link.node()));
         edges.push_back({node, link.node(),
                          link.cost() + static_cast<Cost>(noise * random.uniform() * length)});
       }

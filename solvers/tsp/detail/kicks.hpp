@@ -12,9 +12,9 @@ HALOSTEP_HOST_DEVICE inline int dearest_among(const TrialTour& tour, int size, i
   std::int64_t dearest = INT64_MIN;
   warp::each(count, [&](int i) {
     const int node = first + i < size ? first + i : first + i - size;
-    dearest = std::max(dearest, tour.shared_place(node).links[1].cost() * (1 << 25) + node);
+    dearest = std::max(dearest, Link(node, tour.shared_place(node).links[1].cost()).rank());
   });
-  return static_cast<int>(warp::max(dearest) & ((1 << 25) - 1));
+  return Link::node_of(warp::max(dearest));
 }
 
 /// Turns the stretches A B C D of an unchanged tour into A D C B, which no chain of moves can undo.
@@ -122,6 +122,27 @@ HALOSTEP_HOST_DEVICE inline void borrow_edges(Descent& descent, const Place* don
   }
 }
 
+/// Makes `next` follow `node` in place of `onward`. False if it cannot.
+HALOSTEP_HOST_DEVICE inline bool put_next(Descent& descent, const Costs& costs, int node,
+                                          int onward, int next, bool forwards) {
+  TrialTour& tour = descent.tour;
+  const Place there = tour.place(next);
+  if (!there.link(forwards).is_fixed()) {
+    warp::once([&] { tour.move() = {onward, node, next, there.link(forwards).node(), -1, -1}; });
+    descent.exchange(2);
+    return true;
+  }
+  // It comes here with its partner, and its old neighbours close up.
+  const bool partner_after = there.links[1].is_fixed();
+  const int last = costs.partner(next) < 0 ? next : costs.partner(next);
+  if (last == onward) return false;
+  const int beyond = tour.place(last).link(last == next || partner_after).node();
+  const int before = there.link(last != next && !partner_after).node();
+  warp::once([&] { tour.move() = {onward, node, next, before, beyond, last}; });
+  descent.exchange(3);
+  return true;
+}
+
 /// A focused ant sets out from `node` along the tour, and follows the pheromone until it has made a
 /// few new edges. The rest of the tour stays as it is.
 HALOSTEP_HOST_DEVICE inline void focused_walk(Descent& descent, const Costs& costs,
@@ -129,7 +150,7 @@ HALOSTEP_HOST_DEVICE inline void focused_walk(Descent& descent, const Costs& cos
                                               RandomStream& random) {
   constexpr int longest_walk = 60;
   int new_edges = 3;
-  TrialTour& tour = descent.tour;
+  const TrialTour& tour = descent.tour;
   int previous = tour.place(node).links[0].node();
   for (int walked = 1; walked < longest_walk && new_edges > 0; ++walked) {
     const Place here = tour.place(node);
@@ -145,22 +166,7 @@ HALOSTEP_HOST_DEVICE inline void focused_walk(Descent& descent, const Costs& cos
             : Choice<1>(trails + std::int64_t{node} * count, count, random).among(is_unvisited);
     if (next < 0) return;
     if (next != onward.node()) {
-      const Place there = tour.place(next);
-      if (!there.link(forwards).is_fixed()) {
-        warp::once([&] {
-          tour.move() = {onward.node(), node, next, there.link(forwards).node(), -1, -1};
-        });
-        descent.exchange(2);
-      } else {
-        // The chosen node comes here with its partner, and its old neighbours close up.
-        const bool partner_after = there.links[1].is_fixed();
-        const int last = costs.partner(next) < 0 ? next : costs.partner(next);
-        if (last == onward.node()) return;
-        const int beyond = tour.place(last).link(last == next || partner_after).node();
-        const int before = there.link(last != next && !partner_after).node();
-        warp::once([&] { tour.move() = {onward.node(), node, next, before, beyond, last}; });
-        descent.exchange(3);
-      }
+      if (!put_next(descent, costs, node, onward.node(), next, forwards)) return;
       --new_edges;
     }
     previous = node;

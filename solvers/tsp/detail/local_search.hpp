@@ -187,8 +187,9 @@ class Descent {
 
   /// False if this candidate of t4, and so each later one, is too dear.
   template <class Offer>
-  HALOSTEP_HOST_DEVICE bool try_endings(const Outlook& outlook, const Opening& opening, int column,
-                                        const Offer& offer) const {
+  [[nodiscard]] HALOSTEP_HOST_DEVICE bool try_endings(const Outlook& outlook,
+                                                      const Opening& opening, int column,
+                                                      const Offer& offer) const {
     const Link added = moves_.candidates.of(opening.t4)[column];
     if (added.cost() >= opening.gain) return false;
     const int t5 = added.node();

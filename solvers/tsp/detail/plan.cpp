@@ -11,6 +11,7 @@ namespace {
 
 /// About what the ant system needs without a local search.
 constexpr int settling_iterations = 1000;
+constexpr int least_iterations = 20;
 
 int within(double value, int low, int high) {
   return static_cast<int>(std::clamp<double>(value, low, high));
@@ -39,7 +40,8 @@ struct Budget {
     const double jobs = 1.0 * plan.colonies * plan.ants;
     if (plan.method != Method::mmas) return search_time(jobs) + 2e-8 * nodes;
     if (plan.local_search == LocalSearch::none) return time_for(jobs, 5e-8 * nodes, 6) + 2e-5;
-    return time_for(jobs, 2.5e-6 * nodes, 13);
+    // A descent from an ant's tour keeps putting the whole tour in order.
+    return time_for(jobs, 2.5e-6 * nodes + 5e-10 * nodes * nodes, 13);
   }
 };
 
@@ -57,13 +59,14 @@ void plan_ant_system(Plan& plan, const Options& options, const Budget& budget) {
   // An ant for each node, unless that would leave too few iterations for the pheromone to settle,
   // or make one too long to interrupt. With a local search, a few ants are enough.
   double ants = std::min(budget.nodes, (budget.on_gpu() ? 4e8 : 2e7) / budget.nodes);
-  if (plan.local_search != LocalSearch::none) {
-    ants = std::min(ants, budget.on_gpu() ? budget.warps() / plan.colonies : 25);
-  } else if (!options.iterations) {
-    plan.ants = static_cast<int>(ants);
-    const double affordable =
-        ants * budget.seconds / (settling_iterations * budget.iteration_time(plan));
-    ants = std::min(ants, std::max(affordable, budget.on_gpu() ? budget.warps() : 10));
+  const bool searches = plan.local_search != LocalSearch::none;
+  if (searches) ants = std::min(ants, budget.on_gpu() ? budget.warps() / plan.colonies : 25);
+  if (!options.iterations) {
+    plan.ants = within(ants, 1, nodes);
+    const double iterations = searches ? least_iterations : settling_iterations;
+    const double affordable = ants * budget.seconds / (iterations * budget.iteration_time(plan));
+    const double fewest = searches ? 1 : 10;
+    ants = std::min(ants, std::max(affordable, budget.on_gpu() ? budget.warps() : fewest));
   }
   plan.ants = options.ants.value_or(within(ants, 1, nodes));
 }
@@ -117,7 +120,7 @@ Plan Plan::choose(const Options& options, Machine machine, const Costs& graph) {
   if (!options.seconds && !options.iterations) {
     const bool settles = plan.method == Method::mmas && plan.local_search == LocalSearch::none &&
                          graph.size <= 20'000;
-    const int least = settles ? settling_iterations : 20;
+    const int least = settles ? settling_iterations : least_iterations;
     plan.iterations = within(usual / budget.iteration_time(plan), least, INT32_MAX) *
                       std::int64_t{options.target ? 10 : 1};
   }

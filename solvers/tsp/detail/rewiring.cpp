@@ -37,7 +37,7 @@ class CutTour {
     const auto size = std::ssize(old);
     std::vector<int> nodes;
     nodes.reserve(size);
-    const auto append = [&](auto from, std::ptrdiff_t first, std::ptrdiff_t end) {
+    const auto append = [&](const auto& from, std::ptrdiff_t first, std::ptrdiff_t end) {
       nodes.insert(nodes.end(), from + first, from + (first < end ? end : size));
       if (first >= end) nodes.insert(nodes.end(), from, from + end);
     };

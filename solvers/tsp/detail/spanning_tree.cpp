@@ -137,7 +137,8 @@ std::vector<double> spacings(const Costs& costs, std::span<const Edge> tree) {
 
 }  // namespace
 
-std::vector<Cost> ascend(const Costs& costs, std::span<const Edge> edges, int steps) {
+std::vector<Cost> ascend(const Costs& costs, std::span<const Edge> edges, int steps,
+                         const std::function<bool()>& is_interrupted) {
   std::vector<Cost> penalties(costs.size);
   std::vector<Cost> best = penalties;
   if (steps == 0) return best;
@@ -147,7 +148,7 @@ std::vector<Cost> ascend(const Costs& costs, std::span<const Edge> edges, int st
   std::vector<double> drift(costs.size);
   Cost best_bound = -endless;
   constexpr double momentum = 0.85;
-  for (int step = 0; step < steps; ++step) {
+  for (int step = 0; step < steps && !is_interrupted(); ++step) {
     std::vector<int> excess(costs.size, -2);
     Cost bound = -2 * std::reduce(penalties.begin(), penalties.end());
     const std::vector<Edge>& tree = trees.find(costs, edges, penalty);

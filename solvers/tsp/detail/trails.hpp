@@ -20,7 +20,7 @@ struct alignas(8) Trail {
 /// One colony's pheromone update. Pheromone is kept relative to its upper limit.
 struct Deposit {
   const int* tour;
-  float amount;     ///< the best length over this tour's
+  float amount;     ///< usually the best length over this tour's
   float smoothing;  ///< the share of the way to the upper limit that all trails then go
 };
 
@@ -48,7 +48,7 @@ struct Trails {
     const bool taken = other == deposit.tour[position == 0 ? size - 1 : position - 1] ||
                        other == deposit.tour[position == size - 1 ? 0 : position + 1];
     float level = persistence * pheromone[at] + (taken ? (1 - persistence) * deposit.amount : 0);
-    level = std::max(level + deposit.smoothing * (1 - level), least);
+    level = std::min(std::max(level + deposit.smoothing * (1 - level), least), 1.0F);
     pheromone[at] = level;
     const float weight =
         (alpha == 1 ? level : std::pow(level, alpha)) * attraction[row(0, node) + column];

@@ -1,3 +1,6 @@
+#include <halostep/solvers/tsp/detail/ant_system.hpp>
+#include <halostep/solvers/tsp/detail/greedy.hpp>
+
 #include "solvers/tsp/problems.hpp"
 #include "support/on_each_device.hpp"
 
@@ -75,6 +78,33 @@ TEST_P(Colonies, TheBestTourReachesEveryColonyUnlessTheyAreIndependent) {
   }
 }
 
+TEST_P(Colonies, AMigrantsEdgesGetPheromoneInTheNextIteration) {
+  Graph graph(scattered(), 1);
+  const Options blind{
+      .method = Method::mmas, .ants = 1, .beta = 0, .persistence = 0.8, .iterations = 1};
+  const Plan plan = Plan::choose(blind, {0, 1}, graph.costs());
+  AntSystem ants({device, graph, plan, {}, 0});
+  for (int i = 0; i < 20; ++i) ants.iterate(1, 0);
+  const Tour migrant = greedy_tour(graph.costs(), {}, 1);
+  ants.welcome(std::array{&migrant});
+  ants.iterate(1, 0);
+
+  const Trails trails = ants.next_iteration().trails;
+  std::vector<Trail> edges(trails.row(1, 0));
+  std::vector<float> levels(edges.size());
+  transfer(device, trails.trails, edges.data(), sizeof(Trail) * edges.size());
+  transfer(device, trails.pheromone, levels.data(), sizeof(float) * levels.size());
+  const Tour best = ants.best(0);
+  EXPECT_LE(best.cost, migrant.cost);
+  int marked = 0;
+  for (int last = best.nodes.back(); const int node : best.nodes) {
+    for (auto at = trails.row(0, last); at < trails.row(0, last + 1); ++at)
+      marked += edges[at].node == node && levels[at] >= 0.5F ? 1 : 0;
+    last = node;
+  }
+  EXPECT_GT(marked, 570);  // a few of the 600 are no candidates
+}
+
 TEST_P(Colonies, ARankDoesNotWaitForASlowOne) {
   const Communicator signals(MPI_COMM_WORLD);
   Solver solver(MPI_COMM_WORLD, device, scattered(), {.colonies = 1, .ants = 1, .iterations = 20});
@@ -86,8 +116,10 @@ TEST_P(Colonies, ARankDoesNotWaitForASlowOne) {
 }
 
 TEST_P(Colonies, OneRanksInterruptEndsAllWithTheSameTour) {
-  Solver solver(MPI_COMM_WORLD, device, scattered(), {.colonies = 2, .ants = 2, .seconds = 1000});
-  if (ranks.rank() == ranks.size() - 1) solver.interrupt();
+  Solver solver(MPI_COMM_WORLD, device, scattered(),
+                {.colonies = 2, .ants = 2, .seconds = 1000, .is_interrupted = [&] {
+                   return ranks.rank() == ranks.size() - 1;
+                 }});
   while (!solver.finished()) solver.advance();
   EXPECT_EQ(solver.result().ending, Ending::interrupted);
   EXPECT_EQ(solver.result().tour, ranks.broadcast(solver.result().tour, 0));

@@ -74,6 +74,9 @@ TEST_P(Tours, AnyOptionsGiveAValidTourWhoseLengthTheSearchKnew) {
 TEST_P(Tours, EachMethodFindsTheUnitStepsOfALattice) {
   for (const Options& options :
        {Options{.method = Method::ils, .colonies = 2, .ants = 1, .iterations = 30},
+        Options{.colonies = 2, .acceptance = Acceptance::better, .ants = 1, .iterations = 30},
+        Options{.colonies = 2, .acceptance = Acceptance::random_walk, .ants = 1, .iterations = 30},
+        Options{.colonies = 2, .acceptance = Acceptance::restart, .ants = 1, .iterations = 30},
         Options{.method = Method::focused, .colonies = 2, .ants = 1, .iterations = 30},
         Options{.method = Method::mmas,
                 .local_search = LocalSearch::two_opt,
@@ -141,6 +144,21 @@ TEST_P(Tours, AHugeWeightForAMissingRoadCostsTheOthersNoDigits) {
   const Result result =
       test::search(MPI_COMM_WORLD, device, problem, {.colonies = 2, .ants = 1, .iterations = 20});
   EXPECT_NEAR(result.length, test::reference_optimum(problem), 1e-9);
+}
+
+TEST_P(Tours, CloseTwinsInAMatrixDoNotBlurTheOtherDistances) {
+  Cities twins = test::lattice(6);
+  for (const Vector3& point : test::lattice(6).points)
+    twins.points.push_back({point[0], point[1], 1e-9});
+  Problem problem{{.metric = Metric::matrix}};
+  for (const Vector3& a : twins.points) {
+    for (const Vector3& b : twins.points)
+      problem.cities.weights.push_back(std::hypot(a[0] - b[0], a[1] - b[1], a[2] - b[2]));
+  }
+  EXPECT_NEAR(
+      test::search(MPI_COMM_WORLD, device, problem, {.colonies = 2, .ants = 2, .iterations = 30})
+          .length,
+      36, 1e-6);
 }
 
 TEST_P(Tours, ImpossibleProblemsAreRefusedOnEveryRank) {
