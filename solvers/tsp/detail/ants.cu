@@ -80,10 +80,10 @@ struct Judge : AntIteration {
     return colony * workers + -warp::max(is_shortest ? -best.ant : -ants) % workers;
   }
 
-  /// The best tour so far lays ever more often. Without a local search that waits, since ants on a
-  /// small graph converge soon enough by themselves, and to better tours.
+  /// The best tour so far lays ever more often. Without a local search, ants on a small graph
+  /// converge soon enough with little of that, and to better tours.
   [[nodiscard]] HALOSTEP_HOST_DEVICE int best_tour_period(std::int64_t age) const {
-    if (moves.edges == 0) age /= 1 + 4000 / costs.size;
+    if (moves.edges == 0) return age * costs.size < 300'000 ? 10 : 3;
     if (age < 25) return 25;
     if (age < 125) return age < 75 ? 5 : 3;
     return age < 250 ? 2 : 1;
