@@ -76,9 +76,9 @@ std::vector<int> csv_tour(std::string_view text, const std::string& file_name,
     // Names tell cities at one point apart.
     const CityFile listed = parse_csv_cities(text, file_name);
     const bool by_name = !listed.names.empty() && (!file.names.empty() || file.rows.empty());
-    std::vector<std::pair<Vector3, std::string>> stops;
-    for (const Vector3& point : listed.cities.points)
-      stops.emplace_back(point, by_name ? listed.names[stops.size()] : "");
+    std::vector<std::pair<Vector3, std::string>> stops(listed.cities.points.size());
+    for (std::size_t i = 0; i < stops.size(); ++i)
+      stops[i] = {listed.cities.points[i], by_name ? listed.names[i] : ""};
     return matched(stops, file_name, cities.size(), [&](int city) {
       return std::pair(cities.points[city], by_name ? name_of(city) : "");
     });

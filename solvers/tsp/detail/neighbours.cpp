@@ -78,8 +78,9 @@ std::vector<int> nearest_among(const Costs& costs, std::span<const int> nodes, i
   }
   const PointTree tree = tree_of(costs, nodes, threads);
   std::vector<int> found(count + (costs.partners == nullptr ? 0 : 1));
+  const auto items = static_cast<int>(tree.items().size());
 #pragma omp parallel for num_threads(threads) firstprivate(ranking, found) schedule(dynamic, 256)
-  for (int item = 0; item < static_cast<int>(tree.items().size()); ++item) {
+  for (int item = 0; item < items; ++item) {
     const int i = tree.items()[item].label;
     tree.nearest(item, PointTree::anywhere, found);
     for (const int other : found) {
@@ -100,8 +101,9 @@ std::vector<int> surrounding(const Costs& costs, int threads) {
   const PointTree tree = tree_of(costs, all_nodes(costs), threads);
   const int axes = spanned_axes(tree);
   const int each = axes == 7 ? 1 : 2;
+  const auto items = static_cast<int>(tree.items().size());
 #pragma omp parallel for num_threads(threads) schedule(dynamic, 256)
-  for (int i = 0; i < static_cast<int>(tree.items().size()); ++i) {
+  for (int i = 0; i < items; ++i) {
     int* row = &rows[std::size_t{around_a_node} * tree.items()[i].label];
     for (int octant = 0; octant < 8; ++octant) {
       if ((octant & ~axes) != 0) continue;
