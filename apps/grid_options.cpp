@@ -54,11 +54,14 @@ std::optional<GridDataset> first_dataset(const Settings& settings,
 }  // namespace
 
 Grid grid_in_domain(Index3 shape, const Setting& domain) {
-  const std::vector<double> ends = domain.numbers({2, 6}, "A,B or X0,X1,Y0,Y1,Z0,Z1");
+  const std::vector<double> ends = domain.numbers({2, 4, 6}, "A,B or X0,X1,Y0,Y1,Z0,Z1");
+  if (ends.size() == 4 && shape.z > 1) domain.fail("the grid has three axes, so give Z0,Z1 too");
   Grid grid{shape};
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    grid.first[axis] = ends[2 * axis % ends.size()];
-    grid.last[axis] = ends[(2 * axis + 1) % ends.size()];
+  for (int axis = 0; axis < 3; ++axis) {
+    // An axis that was left out must not add to r.
+    const bool is_left_out = shape[axis] == 1 && 2 * axis >= std::ssize(ends);
+    grid.first[axis] = is_left_out ? 0 : ends[std::size_t{2} * axis % ends.size()];
+    grid.last[axis] = is_left_out ? 0 : ends[(2 * axis + 1) % ends.size()];
   }
   return grid;
 }

@@ -4,6 +4,7 @@
 #include <halostep/apps/obstacle_report.hpp>
 #include <halostep/apps/run_loop.hpp>
 #include <halostep/apps/shared_options.hpp>
+#include <halostep/core/detail/text.hpp>
 #include <halostep/solvers/obstacle/solver.hpp>
 
 namespace halostep {
@@ -23,32 +24,36 @@ Example:
 )";
 
 OptionGroup problem_options() {
-  return {
-      "Problem",
-      {{"grid", "N|NXxNYxNZ", "",
-        "nodes on each axis, both ends included (default: the shape of a dataset given, or 65)"},
-       {"domain", "A,B", "0,1", "the first and last node; X0,X1,Y0,Y1,Z0,Z1 for each axis"},
-       {"obstacle", "DATA", "0", "phi, or -inf for none"},
-       {"source", "DATA", "0", "f"},
-       {"boundary", "DATA", "0", "u on the faces of the box"},
-       {"initial", "DATA", "0", "u at the start, or the first guess"},
-       {"exact", "DATA", "", "a solution to report the error against"},
-       {"diffusion", "ETA", "1", "in length^2/time"},
-       {"convection", "BX,BY,BZ", "0,0,0", "b, in length/time"},
-       {"reaction", "C", "0", "in 1/time"},
-       {"steps", "N", "", "implicit Euler steps; without them, the steady problem"},
-       {"dt", "K", "", "the length of a step"},
-       {"start-time", "T", "0", "the time of the initial value"}}};
+  return {"Problem",
+          {{"grid", "N|NXxNY[xNZ]", "",
+            "nodes on each axis, both ends included; 513x1 is a line (default: the shape of a "
+            "dataset given, or 65)"},
+           {"domain", "A,B", "0,1", "the first and last node; X0,X1,Y0,Y1,Z0,Z1 for each axis"},
+           {"obstacle", "DATA", "0", "phi, or -inf for none"},
+           {"upper-obstacle", "DATA", "inf", "psi, which u stays below"},
+           {"source", "DATA", "0", "f"},
+           {"boundary", "DATA", "0", "u on the faces of the box"},
+           {"zero-flux", "FACES", "", "faces with du/dn = 0 instead, from x0,x1,y0,y1,z0,z1"},
+           {"initial", "DATA", "0", "u at the start, or the first guess"},
+           {"exact", "DATA", "", "a solution to report the error against"},
+           {"diffusion", "ETA", "1", "in length^2/time"},
+           {"convection", "BX,BY,BZ", "0,0,0", "b, in length/time"},
+           {"reaction", "C", "0", "in 1/time"},
+           {"steps", "N", "", "implicit Euler steps; without them, the steady problem"},
+           {"dt", "K", "", "the length of a step"},
+           {"start-time", "T", "0", "the time of the initial value"}}};
 }
 
 OptionGroup solver_options() {
   return {"Solver",
-          {{"method", "auto|jacobi|red-black", "auto", "the ordering of the sweeps"},
+          {{"method", "auto|multigrid|red-black|jacobi", "auto",
+            "auto is multigrid, or red-black if an exchange is named"},
            {"exchange", "sync|async", "", "whether ranks wait for their halos (default: sync)"},
-           {"relaxation", "OMEGA|auto", "1",
-            "below 2; auto over-relaxes synchronous red-black, which saves most sweeps"},
+           {"relaxation", "OMEGA|auto", "",
+            "below 2; auto saves synchronous red-black most of its sweeps (default: 1, and auto "
+            "for multigrid)"},
            {"tolerance", "TOL", "1e-8", "for the relative residual"},
-           {"max-iterations", "N", "", "sweeps in a step (default: no limit)"},
+           {"max-iterations", "N", "", "sweeps or cycles in a step (default: no limit)"},
            {"process-grid", "PXxPYxPZ", "", "ranks on each axis (default: chosen for you)"},
            halo_route_option()}};
 }
@@ -60,8 +65,21 @@ std::optional<TimeSteps> read_steps(const Settings& settings) {
   return TimeSteps{settings["steps"].integer(), settings["dt"].number()};
 }
 
+std::array<std::array<bool, 2>, 3> read_zero_flux(const Settings& settings) {
+  constexpr std::array<std::string_view, 6> names{"x0", "x1", "y0", "y1", "z0", "z1"};
+  std::array<std::array<bool, 2>, 3> faces{};
+  if (!settings.given("zero-flux")) return faces;
+  for (const std::string_view name : settings["zero-flux"].items()) {
+    const auto index = std::ranges::find(names, lower_case(trim(name))) - names.begin();
+    if (index == std::ssize(names)) settings["zero-flux"].fail_as("a list of faces such as x0,y1");
+    faces[index / 2][index % 2] = true;
+  }
+  return faces;
+}
+
 Problem read_problem(Settings& settings) {
-  const std::array<std::string, 5> data_names{"obstacle", "source", "boundary", "initial", "exact"};
+  const std::array<std::string, 6> data_names{"obstacle", "upper-obstacle", "source",
+                                              "boundary", "initial",        "exact"};
   const Grid grid = read_grid(settings, data_names, default_shape);
   const auto data = [&](const std::string& name) {
     return read_grid_function(settings, name, grid.shape);
@@ -76,7 +94,9 @@ Problem read_problem(Settings& settings) {
           .initial = data("initial"),
           .exact = settings.given("exact") ? std::optional(data("exact")) : std::nullopt,
           .start_time = settings["start-time"].number(),
-          .steps = read_steps(settings)};
+          .steps = read_steps(settings),
+          .upper_obstacle = data("upper-obstacle"),
+          .zero_flux = read_zero_flux(settings)};
 }
 
 Options read_options(const Settings& settings) {
@@ -84,8 +104,10 @@ Options read_options(const Settings& settings) {
   options.method = settings["method"].choice<Method>(method_words);
   if (settings.given("exchange"))
     options.exchange = settings["exchange"].choice<Exchange>(exchange_words);
-  const Setting& relaxation = settings["relaxation"];
-  options.relaxation = relaxation.is("auto") ? std::nullopt : std::optional(relaxation.number());
+  if (settings.given("relaxation")) {
+    options.over_relax = settings["relaxation"].is("auto");
+    if (!options.over_relax) options.relaxation = settings["relaxation"].number();
+  }
   options.tolerance = settings["tolerance"].number();
   if (settings.given("max-iterations"))
     options.max_iterations = settings["max-iterations"].integer();
@@ -99,6 +121,7 @@ class ObstacleStepper final : public Stepper {
   ObstacleStepper(const Context& context, Problem problem, const Options& options)
       : problem_(std::move(problem)),
         options_(options),
+        has_upper_obstacle_(!context.settings["upper-obstacle"].is("inf")),
         solver_(context.ranks.handle(), context.device, problem_, options) {}
 
   [[nodiscard]] const Result& result() const { return solver_.result(); }
@@ -111,12 +134,15 @@ class ObstacleStepper final : public Stepper {
   }
 
   [[nodiscard]] Snapshot fields() const override {
-    return {problem_.grid,
-            solver_.owned(),
-            {{"u", solver_.solution()},
-             {"obstacle", solver_.obstacle()},
-             {"contact", solver_.contact()}},
-            problem_.steps ? std::optional(result().time) : std::nullopt};
+    Snapshot snapshot{problem_.grid,
+                      solver_.owned(),
+                      {{"u", solver_.solution()},
+                       {"obstacle", solver_.obstacle()},
+                       {"contact", solver_.contact()}},
+                      problem_.steps ? std::optional(result().time) : std::nullopt};
+    if (has_upper_obstacle_)
+      snapshot.fields.push_back({"upper_obstacle", solver_.upper_obstacle()});
+    return snapshot;
   }
   [[nodiscard]] Progress progress() const override {
     return progress_of(problem_, options_, result());
@@ -129,6 +155,7 @@ class ObstacleStepper final : public Stepper {
  private:
   Problem problem_;
   Options options_;
+  bool has_upper_obstacle_;
   Solver solver_;
 };
 

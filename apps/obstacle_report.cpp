@@ -17,8 +17,13 @@ constexpr auto status_words = std::to_array<std::pair<std::string_view, Status>>
      {"stalled", Status::stalled},
      {"diverged", Status::diverged}});
 
+std::string noun_for(const Result& result) {
+  return result.method == Method::multigrid ? "cycle" : "sweep";
+}
+
 std::string likely_cause(const Problem& problem, const Result& result) {
-  if (result.relaxation > 1) return "; try a relaxation nearer to 1";
+  if (result.relaxation > 1 && result.method != Method::multigrid)
+    return "; try a relaxation nearer to 1";
   if (problem.reaction < 0)
     return "; with a reaction this negative, the problem may have no stable solution";
   return "";
@@ -30,7 +35,7 @@ std::string shortfall(const Problem& problem, const Options& options, const Resu
   const std::string subject =
       problem.steps ? fmt::format("step {} (t = {:g})", result.steps.size(), last.time)
                     : "the solve";
-  const std::string sweeps = counted(last.iterations, "sweep");
+  const std::string sweeps = counted(last.iterations, noun_for(result));
   if (result.status == Status::diverged) {
     return fmt::format("{} diverged within {}{}", subject, sweeps, likely_cause(problem, result));
   }
@@ -48,7 +53,8 @@ std::string shortfall(const Problem& problem, const Options& options, const Resu
 Progress progress_of(const Problem& problem, const Options& options, const Result& result) {
   if (result.history.empty()) return {0, "starting"};
   const double residual = result.history.back().residual;
-  const std::string text = fmt::format("sweep {}, residual {:.1e}", result.iterations, residual);
+  const std::string text =
+      fmt::format("{} {}, residual {:.1e}", noun_for(result), result.iterations, residual);
   if (problem.steps) {
     return {static_cast<double>(result.steps.size()) / static_cast<double>(problem.steps->count),
             fmt::format("step {}/{}, {}", result.steps.size() + 1, problem.steps->count, text)};
@@ -71,7 +77,7 @@ Summary summary_of(const Problem& problem, const Options& options, const Result&
   Summary summary{
       fmt::format("{} after {}{}, residual {:.3g}", converged ? "converged" : "not converged",
                   problem.steps ? counted(std::ssize(result.steps), "step") + " and " : "",
-                  counted(result.iterations, "sweep"), result.residual),
+                  counted(result.iterations, noun_for(result)), result.residual),
       {{"grid", fmt::format("{}, split {}", shape_text(problem.grid.shape),
                             shape_text(result.process_grid))},
        {"method", fmt::format("{}, {}, relaxation {:.4g}", method, exchange, result.relaxation)},
@@ -87,10 +93,14 @@ Summary summary_of(const Problem& problem, const Options& options, const Result&
        {"method", method},
        {"exchange", exchange},
        {"relaxation", result.relaxation},
+       {"fell_back", result.fell_back},
        {"grid", shape_text(problem.grid.shape)},
        {"process_grid", shape_text(result.process_grid)},
        {"halo_route", result.halo_routes}},
       shortfall(problem, options, result)};
+  if (result.fell_back)
+    summary.rows.emplace_back("fallback",
+                              "the cycles stalled, and went on with more sweeps in each");
   if (result.error) {
     summary.rows.emplace_back(
         "error", fmt::format("{:.3g} in L2, {:.3g} at most", result.error->l2, result.error->max));

@@ -7,8 +7,11 @@
 
 namespace halostep::obstacle {
 
-inline constexpr auto method_words = std::to_array<std::pair<std::string_view, Method>>(
-    {{"auto", Method::automatic}, {"jacobi", Method::jacobi}, {"red-black", Method::red_black}});
+inline constexpr auto method_words =
+    std::to_array<std::pair<std::string_view, Method>>({{"auto", Method::automatic},
+                                                        {"jacobi", Method::jacobi},
+                                                        {"red-black", Method::red_black},
+                                                        {"multigrid", Method::multigrid}});
 inline constexpr auto exchange_words = std::to_array<std::pair<std::string_view, Exchange>>(
     {{"sync", Exchange::synchronous}, {"async", Exchange::asynchronous}});
 

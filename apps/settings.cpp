@@ -99,11 +99,11 @@ std::vector<std::string_view> Setting::items() const { return split(text_, ",;")
 
 Index3 Setting::shape(bool allow_cube) const {
   const std::string_view expected =
-      allow_cube ? "a size such as 65 or 65x65x33" : "three counts such as 1x2x2";
+      allow_cube ? "a size such as 65, 65x65x33 or 513x513" : "three counts such as 1x2x2";
   const std::vector<std::string_view> parts = split(text_, "xX");
-  if (parts.size() != 3 && (parts.size() != 1 || !allow_cube)) fail_as(expected);
-  Index3 counts;
-  for (int axis = 0; axis < 3; ++axis) {
+  if (parts.empty() || parts.size() > 3 || (parts.size() == 1 && !allow_cube)) fail_as(expected);
+  Index3 counts{1, 1, 1};
+  for (int axis = 0; axis < (parts.size() == 2 ? 2 : 3); ++axis) {
     const auto count = to_integer(parts[axis % parts.size()], 1e9);
     if (!count || *count < 1) fail_as(expected);
     counts[axis] = static_cast<int>(*count);

@@ -19,11 +19,13 @@ Index3 grid_shape_of(hid_t dataset, const std::string& label) {
   const H5T_class_t kind = H5Tget_class(Handle(H5Dget_type(dataset)));
   if (kind != H5T_FLOAT && kind != H5T_INTEGER)
     throw input_error(label + " does not hold real numbers");
-  const std::vector<std::size_t> extents = hdf5::shape_of(dataset);
-  if (extents.size() != 3 || std::ranges::max(extents) > std::numeric_limits<int>::max()) {
+  std::vector<std::size_t> extents = hdf5::shape_of(dataset);
+  if (extents.empty() || extents.size() > 3 ||
+      std::ranges::max(extents) > std::numeric_limits<int>::max()) {
     throw input_error(fmt::format("{} has shape ({}), but grid data has shape (nz, ny, nx)", label,
                                   fmt::join(extents, ", ")));
   }
+  extents.insert(extents.begin(), 3 - extents.size(), 1);
   return {static_cast<int>(extents[2]), static_cast<int>(extents[1]), static_cast<int>(extents[0])};
 }
 
@@ -34,6 +36,12 @@ struct GridDataset::Opened {
   Handle file;
   Handle dataset;
   Index3 shape;
+  std::size_t axes = 0;  ///< the data of a plane or a line may lack the first ones
+
+  [[nodiscard]] auto extents(Index3 counts) const {
+    const auto all = hdf5::extents(counts);
+    return std::vector(all.end() - static_cast<std::ptrdiff_t>(axes), all.end());
+  }
 };
 
 GridDataset::GridDataset(const std::filesystem::path& file, const std::string& name) {
@@ -45,6 +53,7 @@ GridDataset::GridDataset(const std::filesystem::path& file, const std::string& n
   }
   opened.dataset = Handle(dataset);
   opened.shape = grid_shape_of(dataset, opened.label);
+  opened.axes = hdf5::shape_of(dataset).size();
   opened_ = std::make_shared<Opened>(std::move(opened));
 }
 
@@ -71,16 +80,17 @@ std::optional<Grid> GridDataset::grid() const {
 BoxReader<double> GridDataset::reader(Index3 grid_shape) const {
   if (shape() != grid_shape) {
     throw input_error(fmt::format("{} has shape ({}), but a {} grid needs (nz, ny, nx) = ({})",
-                                  opened_->label, fmt::join(hdf5::extents(shape()), ", "),
+                                  opened_->label, fmt::join(opened_->extents(shape()), ", "),
                                   shape_text(grid_shape),
                                   fmt::join(hdf5::extents(grid_shape), ", ")));
   }
   return [opened = opened_](const Box& box, std::span<double> values) {
     try {
-      const auto count = hdf5::extents(box.shape());
-      check(H5Dread(opened->dataset, H5T_NATIVE_DOUBLE, hdf5::array_space(count),
-                    hdf5::selection(hdf5::extents(opened->shape), hdf5::extents(box.lower), count),
-                    H5P_DEFAULT, values.data()));
+      const auto count = opened->extents(box.shape());
+      check(H5Dread(
+          opened->dataset, H5T_NATIVE_DOUBLE, hdf5::array_space(count),
+          hdf5::selection(opened->extents(opened->shape), opened->extents(box.lower), count),
+          H5P_DEFAULT, values.data()));
     } catch (const Error& error) {
       throw input_error(fmt::format("{} cannot be read: {}", opened->label, error.what()));
     }

@@ -62,8 +62,10 @@ Channels::Channels(const LinkSetup& setup, bool acknowledged)
     }
     for (std::size_t i = 0; i < plan.outgoing.size(); ++i) {
       const HaloMessage& out = plan.outgoing[i];
-      const HaloMessage& in = plan.incoming[i];
       senders_.emplace_back(context_, out, buffers(out, ipc.outgoing[i]), acknowledged);
+    }
+    for (std::size_t i = 0; i < plan.incoming.size(); ++i) {
+      const HaloMessage& in = plan.incoming[i];
       receivers_.emplace_back(context_, in, buffers(in, ipc.incoming[i]));
     }
   });

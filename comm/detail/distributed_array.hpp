@@ -20,12 +20,12 @@ struct Block {
 };
 
 /// A value for each stored node of a block, zero at first. Every row starts on a cache line, and
-/// arrays of one block and type have the same layout.
+/// arrays of one block and type have the same layout. A vector may read one node beyond any row.
 template <class T>
 class DistributedArray {
  public:
   DistributedArray(const Device& device, const Block& block)
-      : block_(block), values_(device, elements(block)) {}
+      : block_(block), values_(device, elements(block) + std::int64_t{2} * line) {}
 
   static std::int64_t bytes(const Block& block) {
     return elements(block) * std::int64_t{sizeof(T)};
@@ -34,19 +34,24 @@ class DistributedArray {
   [[nodiscard]] const Block& block() const { return block_; }
   [[nodiscard]] View<T> view() const {
     const std::int64_t row = row_length(block_);
-    return {values_.data(), block_.stored.lower, row, row * block_.stored.shape().y};
+    return {storage().data(), block_.stored.lower, row, row * block_.stored.shape().y};
   }
   /// All the memory, with the halo and the padding of the rows.
-  [[nodiscard]] std::span<T> storage() const { return values_.span(); }
+  [[nodiscard]] std::span<T> storage() const {
+    return values_.span().subspan(line, elements(block_));
+  }
 
  private:
+  static constexpr auto line =
+      static_cast<int>(memory_alignment / std::gcd(memory_alignment, sizeof(T)));
+
   static std::int64_t row_length(const Block& block) {
-    constexpr auto multiple =
-        static_cast<int>(memory_alignment / std::gcd(memory_alignment, sizeof(T)));
-    return std::int64_t{divide_up(block.stored.shape().x, multiple)} * multiple;
+    return std::int64_t{divide_up(block.stored.shape().x, line)} * line;
   }
   static std::int64_t elements(const Block& block) {
-    return row_length(block) * block.stored.shape().y * block.stored.shape().z;
+    return block.stored.empty()
+               ? 0
+               : row_length(block) * block.stored.shape().y * block.stored.shape().z;
   }
 
   Block block_;

@@ -12,7 +12,7 @@ void HaloExchange::start(RawView array) {
 void HaloExchange::progress() { poll(); }
 
 void HaloExchange::finish(RawView array) {
-  if (channels_.receivers().empty()) return;
+  if (channels_.receivers().empty() && channels_.senders().empty()) return;
   idle_.record(channels_.context().device.stream());
   bool complete = false;
   while (!complete && !idle_.reached()) complete = poll();

@@ -79,6 +79,19 @@ HaloPlan HaloPlan::ring(int rank, int ranks, const Box& box) {
   return plan;
 }
 
+HaloPlan HaloPlan::between(int rank, int ranks, const std::function<Box(int)>& held,
+                           const std::function<Box(int)>& wanted) {
+  HaloPlan plan;
+  for (int peer = 0; peer < ranks; ++peer) {
+    if (peer == rank) continue;
+    if (const Box out = held(rank) & wanted(peer); !out.empty())
+      plan.outgoing.push_back({peer, 0, out});
+    if (const Box in = held(peer) & wanted(rank); !in.empty())
+      plan.incoming.push_back({peer, 0, in});
+  }
+  return plan;
+}
+
 HaloPlan::HaloPlan(const Decomposition& blocks, int rank, const Halo& halo) {
   if (blocks.owned(rank).empty() || halo.width == 0) return;
   const auto in_range = [&](int axis) {

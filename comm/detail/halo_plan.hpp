@@ -2,6 +2,7 @@
 // Which boxes a rank sends and receives to fill its halo: geometry, with no communication.
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include <halostep/comm/detail/decomposition.hpp>
@@ -35,6 +36,9 @@ struct HaloPlan {
   HaloPlan(const Decomposition& blocks, int rank, const Halo& halo);
   /// Each rank sends a box to the next, and receives the same box from the one before.
   static HaloPlan ring(int rank, int ranks, const Box& box);
+  /// Each rank receives what it wants of the boxes that the others hold.
+  static HaloPlan between(int rank, int ranks, const std::function<Box(int)>& held,
+                          const std::function<Box(int)>& wanted);
 
  private:
   HaloPlan() = default;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <optional>
 
 #include <halostep/comm/halo_route.hpp>
@@ -18,7 +19,9 @@ struct TimeSteps {
 
 /// Find u >= obstacle with
 ///   du/dt + convection . grad(u) - diffusion laplace(u) + reaction u >= source,
-/// one of the two an equality at each point, and u = boundary on the faces of the grid.
+/// one of the two an equality at each point, and u = boundary on the faces of the grid. Where u
+/// touches an upper obstacle, the first inequality is reversed. Nothing varies along an axis that
+/// has a single node.
 struct Problem {
   Grid grid{};
   double diffusion = 1;
@@ -31,20 +34,26 @@ struct Problem {
   std::optional<GridFunction> exact{};  ///< a solution to measure the error against
   double start_time = 0;
   std::optional<TimeSteps> steps{};  ///< without them, the steady problem at the start time
+  GridFunction upper_obstacle = std::numeric_limits<double>::infinity();
+  /// The first and last face on each axis. Where true, du/dn = 0 stands in for the boundary values.
+  std::array<std::array<bool, 2>, 3> zero_flux{};
 };
 
-enum class Method : std::uint8_t { automatic, jacobi, red_black };
+enum class Method : std::uint8_t { automatic, jacobi, red_black, multigrid };
 enum class Exchange : std::uint8_t { synchronous, asynchronous };
 
 struct Options {
   Method method = Method::automatic;
   std::optional<Exchange> exchange{};  ///< synchronous unless named
-  /// The factor omega. Without one, the best for the unconstrained problem.
-  std::optional<double> relaxation = 1.0;
+  /// The factor omega of the sweeps. Without one, multigrid takes what smooths best, and
+  /// Richardson 1.
+  std::optional<double> relaxation{};
   double tolerance = 1e-8;
-  std::optional<std::int64_t> max_iterations{};  ///< sweeps in one step
+  std::optional<std::int64_t> max_iterations{};  ///< sweeps or cycles in one step
   std::optional<Index3> process_grid{};
   HaloRoute halo_route = HaloRoute::automatic;
+  /// In place of 1, synchronous red-black takes the best factor for the unconstrained problem.
+  bool over_relax = false;
 };
 
 }  // namespace halostep::obstacle

@@ -35,7 +35,7 @@ struct ErrorNorms {
 /// history, it is the same on every rank.
 struct Result {
   Status status = Status::running;
-  /// Sweeps over all steps, on the rank that did most.
+  /// Sweeps, or multigrid's cycles, over all steps, on the rank that did most.
   std::int64_t iterations = 0;
   /// The largest relative residual that a step ended with.
   double residual = 0;
@@ -50,6 +50,8 @@ struct Result {
   std::vector<HistoryRecord> history;
   /// Set at the end, if the problem has an exact solution.
   std::optional<ErrorNorms> error;
+  /// Whether multigrid's cycles stalled, so that it went on with more sweeps in each.
+  bool fell_back = false;
 
   // What the open choices became.
   Method method = Method::automatic;

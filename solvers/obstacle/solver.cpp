@@ -8,6 +8,7 @@
 #include <halostep/core/detail/stopwatch.hpp>
 #include <halostep/solvers/obstacle/detail/fields.hpp>
 #include <halostep/solvers/obstacle/detail/history.hpp>
+#include <halostep/solvers/obstacle/detail/multigrid/hierarchy.hpp>
 #include <halostep/solvers/obstacle/detail/problem_data.hpp>
 #include <halostep/solvers/obstacle/detail/validation.hpp>
 
@@ -17,25 +18,35 @@ namespace {
 Sweeps checked_sweeps(const Communicator& ranks, const Problem& problem, const Options& options) {
   return ranks.agree([&] {
     validate(problem);
-    return choose_sweeps(options, Stencil(problem));
+    return choose_sweeps(problem, options);
   });
 }
 
 Level finest_level(const Communicator& ranks, const Device& device, const Problem& problem,
-                   const Options& options) {
+                   const Options& options, Method method) {
   const Grid& grid = problem.grid;
   const Decomposition blocks = ranks.agree([&] {
-    return Decomposition::balanced(grid.shape, grid.nodes().grown(-1), ranks.size(),
+    return Decomposition::balanced(grid.shape, unknowns_of(problem), ranks.size(),
                                    options.process_grid);
   });
-  const HaloSetup setup{ranks, device, blocks, pass_halo, sizeof(double), options.halo_route};
+  const bool has_hierarchy = method == Method::multigrid;
+  const Halo halo = has_hierarchy ? Halo{pass_reach, Halo::Reach::corners} : pass_halo;
+  const HaloSetup setup{ranks, device, blocks, halo, sizeof(double), options.halo_route};
   const auto array_bytes =
-      static_cast<double>(DistributedArray<double>::bytes(Block(blocks, ranks.rank(), pass_halo)));
+      static_cast<double>(DistributedArray<double>::bytes(Block(blocks, ranks.rank(), halo)));
   require_memory(ranks, device,
                  (2 + ProblemData::array_count(problem)) * array_bytes +
-                     static_cast<double>(setup.buffer_bytes()),
+                     static_cast<double>(setup.buffer_bytes()) +
+                     (has_hierarchy ? multigrid::Hierarchy::bytes(problem, setup) : 0),
                  "a " + shape_text(grid.shape) + " grid");
   return ranks.agree([&] { return Level(setup, Stencil(problem)); });
+}
+
+std::unique_ptr<Iteration> make_iteration(const Problem& problem, Level& level,
+                                          const Sweeps& sweeps, Exchange exchange) {
+  if (sweeps.method == Method::multigrid) return multigrid_iteration(problem, level, sweeps);
+  return exchange == Exchange::synchronous ? synchronous_iteration(level, sweeps)
+                                           : asynchronous_iteration(level, sweeps);
 }
 
 }  // namespace
@@ -50,14 +61,12 @@ class Solver::Run {
                   problem.grid.shape},
         step_count_(problem.steps ? problem.steps->count : 1),
         in_time_(problem.steps.has_value()),
-        level_(finest_level(ranks, device, problem, options)),
+        level_(finest_level(ranks, device, problem, options, sweeps_.method)),
         data_(problem, level_) {
     result_.method = sweeps_.method;
     result_.exchange = options.exchange.value_or(Exchange::synchronous);
     result_.relaxation = sweeps_.relaxation;
-    iteration_ = result_.exchange == Exchange::synchronous
-                     ? synchronous_iteration(level_, sweeps_)
-                     : asynchronous_iteration(level_, sweeps_);
+    iteration_ = make_iteration(problem, level_, sweeps_, result_.exchange);
     result_.process_grid = level_.setup().blocks.process_grid();
     result_.halo_routes = iteration_->halo_routes();
     result_.time = problem.start_time;
@@ -80,7 +89,7 @@ class Solver::Run {
 
   [[nodiscard]] const Result& result() const { return result_; }
   [[nodiscard]] const Level& level() const { return level_; }
-  [[nodiscard]] const Operand& obstacle() const { return data_.obstacle(); }
+  [[nodiscard]] const Obstacles& obstacles() const { return data_.obstacles(); }
 
   void check_request(const Box& box, std::size_t values) const {
     require_readable_box(box, level_.block().owned, 1, values);
@@ -91,7 +100,7 @@ class Solver::Run {
     const std::int64_t step = std::ssize(result_.steps) + 1;
     data_.load_step(step);
     result_.time = data_.time_after(step);
-    put_reference_in_next(level_, data_.obstacle());
+    put_reference_in_next(level_, data_.obstacles().lower);
     const Norms reference = level_.norms(level_.next().view());
     const Norms initial = level_.norms(level_.current().view());
     judge_ = std::make_unique<Judge>(criteria_, reference.residual, initial.residual);
@@ -109,6 +118,7 @@ class Solver::Run {
   void end_step(const Standing& standing, double residual) {
     judge_.reset();
     gather_figures();
+    result_.fell_back = iteration_->fell_back();
     result_.steps.push_back(
         {result_.time, standing.iterations, residual, result_.seconds - seconds_before_step_});
     iterations_before_step_ = result_.iterations;
@@ -173,14 +183,21 @@ BoxReader<double> Solver::solution() const {
 BoxReader<double> Solver::obstacle() const {
   return [run = run_.get()](const Box& box, std::span<double> to) {
     run->check_request(box, to.size());
-    read_values(run->level(), run->obstacle(), box, to);
+    read_values(run->level(), run->obstacles().lower, box, to);
+  };
+}
+
+BoxReader<double> Solver::upper_obstacle() const {
+  return [run = run_.get()](const Box& box, std::span<double> to) {
+    run->check_request(box, to.size());
+    read_values(run->level(), run->obstacles().upper, box, to);
   };
 }
 
 BoxReader<std::int8_t> Solver::contact() const {
   return [run = run_.get()](const Box& box, std::span<std::int8_t> to) {
     run->check_request(box, to.size());
-    read_contact(run->level(), run->obstacle(), box, to);
+    read_contact(run->level(), run->obstacles(), box, to);
   };
 }
 

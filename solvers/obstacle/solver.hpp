@@ -34,7 +34,9 @@ class Solver {
   [[nodiscard]] Box owned() const;
   [[nodiscard]] BoxReader<double> solution() const;
   [[nodiscard]] BoxReader<double> obstacle() const;
-  /// -1 where the solution rests on the obstacle, 0 where it is free or on the boundary.
+  [[nodiscard]] BoxReader<double> upper_obstacle() const;
+  /// -1 where the solution rests on the obstacle, 1 where it touches the upper one, and 0 where it
+  /// is free or given by the boundary.
   [[nodiscard]] BoxReader<std::int8_t> contact() const;
 
  private:

@@ -21,8 +21,11 @@ BAD_OPTIONS = [
     ("--relaxation 1.5 --method jacobi", "cannot converge with jacobi"),
     ("--relaxation 1.4 --method jacobi --convection 1000,0,0", "cannot converge with jacobi"),
     ("--reaction -1e9", "positive diagonal"),
-    ("--grid 2", "from 3 to"),
-    ("--grid 9x9", "65x65x33"),
+    ("--grid 2", "at least 3 nodes"),
+    ("--grid 9x9x9x9", "65x65x33"),
+    ("--domain 0,1,0,1", "give Z0,Z1 too"),
+    ("--zero-flux x0,top", "faces such as x0,y1"),
+    ("--method multigrid --exchange async", "needs the method jacobi or red-black"),
     ("--grid 4", "cannot be split over 3 ranks; use 2"),
     ("--process-grid 2x1x1", "is for 2 ranks, but this run has 3"),
     ("--domain 1,0", "lower to a higher"),
@@ -45,6 +48,8 @@ BAD_VALUES = [
     ("--exact 'asin(2*z)'", "exact solution is NaN"),
     ("--obstacle 'z - 0.9'", "boundary (0) is below the obstacle (0.1) at x = 0, y = 0, z = 1"),
     ("--obstacle 'x < 0.01 ? 1 : -1e30'", "below the obstacle (1)"),
+    ("--upper-obstacle 'x - 0.1'", "upper obstacle (-0.1) is below the obstacle (0) at x = 0"),
+    ("--upper-obstacle 1 --boundary 2*z", "boundary (1.25) is above the upper obstacle (1)"),
     ("--obstacle 't - 2' --steps 5 --dt 1", "t = 3"),
 ]
 

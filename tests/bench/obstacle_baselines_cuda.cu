@@ -49,7 +49,7 @@ __global__ void single_sweep(Weights weights, int nodes, View<const double> rhs,
     const double above = __ldg(in + u.plane);
     const Star<double> star{
         centre, __ldg(in - 1), __ldg(in + 1), __ldg(in - u.row), __ldg(in + u.row), below, above};
-    *out = obstacle::relax(weights, star, __ldg(source), 0);
+    *out = obstacle::confine(obstacle::weighted_sum(weights, star, __ldg(source)), 0, INFINITY);
     below = centre;
     centre = above;
   }
@@ -68,7 +68,8 @@ double textbook_sweep_seconds(const Device& device, int nodes) {
   const View<double> product = cube.array(2);
   const View<double> change = cube.array(3);
   const auto multiply = [=] HALOSTEP_HOST_DEVICE(Index3 node) {
-    product[node] = obstacle::weighted_sum(weights, obstacle::star_at(u, node), 0);
+    const obstacle::Site site{node, node - Index3{1, 1, 1}, node + Index3{1, 1, 1}};
+    product[node] = obstacle::weighted_sum(weights, obstacle::star_at(u, site), 0);
   };
   const auto update = [=] HALOSTEP_HOST_DEVICE(Index3 node) {
     u[node] = std::max(product[node] + weights.rhs * rhs[node], 0.0);

@@ -7,7 +7,7 @@
 
 #include <halostep/core/detail/view.hpp>
 #include <halostep/core/device.hpp>
-#include <halostep/core/grid.hpp>
+#include <halostep/solvers/obstacle/detail/stencil.hpp>
 
 namespace halostep::obstacle {
 
@@ -18,13 +18,14 @@ class DataChecks {
       : device_(std::move(device)), grid_(grid), time_(time) {}
 
   void finite(std::string_view name, const Operand& values, const Box& box) const;
-  /// Minus infinity is allowed: it means no obstacle.
-  void obstacle(const Operand& values, const Box& box) const;
-  void boundary_above_obstacle(View<const double> u, const Operand& obstacle,
-                               const Box& face) const;
+  /// An infinity on the far side is allowed: it means no obstacle.
+  void obstacles(const Obstacles& values, const Box& box) const;
+  void boundary_between(View<const double> u, const Obstacles& obstacles, const Box& face,
+                        const Box& unknowns) const;
 
  private:
-  void in_range(std::string_view name, const Operand& values, const Box& box, double lowest) const;
+  void in_range(std::string_view name, const Operand& values, const Box& box, double lowest,
+                double highest) const;
   [[nodiscard]] double value_at(const Operand& values, Index3 node) const;
   [[nodiscard]] std::string place(Index3 node) const;
 

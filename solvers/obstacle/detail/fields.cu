@@ -34,11 +34,14 @@ struct Value {
 struct Contact {
   Box unknowns;
   View<const double> u;
-  Operand obstacle;
+  Obstacles obstacles;
   View<std::int8_t> to;
 
   HALOSTEP_HOST_DEVICE void operator()(Index3 node) const {
-    to[node] = unknowns.contains(node) && u[node] <= obstacle[node] ? -1 : 0;
+    to[node] = 0;
+    if (!unknowns.contains(node)) return;
+    if (u[node] >= obstacles.upper[node]) to[node] = 1;
+    if (u[node] <= obstacles.lower[node]) to[node] = -1;
   }
 };
 
@@ -59,11 +62,11 @@ void read_values(const Level& level, const Operand& values, const Box& box, std:
            [&](View<double> packed) { for_each(level.device(), box, Value{values, packed}); });
 }
 
-void read_contact(const Level& level, const Operand& obstacle, const Box& box,
+void read_contact(const Level& level, const Obstacles& obstacles, const Box& box,
                   std::span<std::int8_t> to) {
   download(level.device(), box, to, [&](View<std::int8_t> packed) {
     for_each(level.device(), box,
-             Contact{level.unknowns(), level.current().view(), obstacle, packed});
+             Contact{level.unknowns(), level.current().view(), obstacles, packed});
   });
 }
 

@@ -15,7 +15,7 @@ void subtract_iterate_from_next(const Level& level);
 
 // These fill host memory with the values of a box.
 void read_values(const Level& level, const Operand& values, const Box& box, std::span<double> to);
-void read_contact(const Level& level, const Operand& obstacle, const Box& box,
+void read_contact(const Level& level, const Obstacles& obstacles, const Box& box,
                   std::span<std::int8_t> to);
 
 }  // namespace halostep::obstacle

@@ -43,11 +43,15 @@ class Iteration {
   [[nodiscard]] virtual std::int64_t own_iterations() const = 0;
   [[nodiscard]] virtual double wait_seconds() const = 0;
   [[nodiscard]] virtual std::string halo_routes() const = 0;
+  [[nodiscard]] virtual bool fell_back() const { return false; }
 };
 
 /// Every rank does the same sweeps, with the results of a single rank.
 std::unique_ptr<Iteration> synchronous_iteration(Level& level, const Sweeps& sweeps);
 /// Each rank sweeps at its own pace, with the newest halos that it has.
 std::unique_ptr<Iteration> asynchronous_iteration(Level& level, const Sweeps& sweeps);
+/// Each iteration is a cycle. The level's halo must reach round corners.
+std::unique_ptr<Iteration> multigrid_iteration(const Problem& problem, Level& level,
+                                               const Sweeps& sweeps);
 
 }  // namespace halostep::obstacle

@@ -16,7 +16,7 @@ struct Stage {
     if (!system.unknowns.contains(node) || !relaxes(pass, stage, node.x + node.y + node.z)) {
       return before[node];
     }
-    return relax(system.weights, star_at(before, node), system.rhs[node], system.obstacle[node]);
+    return system.relaxed(before, node);
   }
 };
 
@@ -39,10 +39,9 @@ struct SquaredResidual {
   double scale;
 
   HALOSTEP_HOST_DEVICE SquaredNorms operator()(Index3 node) const {
-    const Star<double> star = star_at(u, node);
-    const double r =
-        scale * residual(system.weights, star, system.rhs[node], system.obstacle[node]);
-    return {r * r, (scale * star.centre) * (scale * star.centre)};
+    const double residual = scale * (u[node] - system.relaxed(u, node));
+    const double value = scale * u[node];
+    return {residual * residual, value * value};
   }
 };
 
@@ -52,8 +51,11 @@ void relax(const Device& device, const System& system, Pass pass, View<const dou
            View<double> to, const Box& box) {
   if (box.empty()) return;
   if (!device.is_gpu()) return relax_on_cpu(device.threads(), system, pass, from, to, box);
-  // The tiles of the tuned kernel would be nearly empty on a face across x or y.
-  if (std::min(box.shape().x, box.shape().y) <= pass_reach) {
+  // The tuned kernel knows no upper obstacle and no mirror, and its tiles would be nearly empty on
+  // a face across x or y.
+  const bool is_plain =
+      !system.obstacles.has_upper() && system.unknowns == Box{{}, system.shape}.grown(-1);
+  if (!is_plain || std::min(box.shape().x, box.shape().y) <= pass_reach) {
     return for_each(device, box, PointwisePass{system, pass, from, to});
   }
   if constexpr (gpu::built) relax_on_gpu(device, system, pass, from, to, box);

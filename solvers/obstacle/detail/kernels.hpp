@@ -30,8 +30,15 @@ HALOSTEP_HOST_DEVICE constexpr bool relaxes(Pass pass, int stage, int index_sum)
 struct System {
   Weights weights;
   Operand rhs;
-  Operand obstacle;
+  Obstacles obstacles;
+  Index3 shape;
   Box unknowns;  ///< of the whole grid; the nodes around them never change
+
+  template <class Values>
+  [[nodiscard]] HALOSTEP_HOST_DEVICE double relaxed(const Values& u, Index3 node) const {
+    return confine(weighted_sum(weights, star_at(u, Site::of(node, shape)), rhs[node]),
+                   obstacles.lower[node], obstacles.upper[node]);
+  }
 };
 
 struct SquaredNorms {
@@ -48,7 +55,7 @@ void relax(const Device& device, const System& system, Pass pass, View<const dou
            View<double> to, const Box& box);
 
 /// Sums the squares of `scale` times the residual, and times u, over a box of unknowns.
-/// The system's weights must be those of plain Jacobi.
+/// The residual is what a plain Jacobi sweep would take off u, so the system must have its weights.
 SquaredNorms measure(const Device& device, const System& system, View<const double> u,
                      const Box& box, double scale);
 

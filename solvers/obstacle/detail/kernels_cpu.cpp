@@ -39,16 +39,25 @@ struct Cover {
   std::ptrdiff_t last;  ///< nodes from there to the last vector
   int begin;            ///< the active nodes, counted from `start`
   int end;
+  int row_end;  ///< the grid's last node, likewise
 
-  Cover(int origin, const Box& covered, const Box& active)
+  Cover(int origin, const Box& covered, const Box& active, Index3 shape)
       : start(covered.lower.x - (covered.lower.x - origin) % lanes()),
         last((covered.upper.x - 1 - start) & -lanes()),
         begin(active.lower.x - start),
-        end(active.upper.x - start) {}
+        end(active.upper.x - start),
+        row_end(shape.x - 1 - start) {}
 
   [[nodiscard]] HWY_INLINE Mask active(std::ptrdiff_t i) const {
     const Vector node = hn::Iota(doubles, static_cast<double>(i));
     return hn::AndNot(hn::Lt(node, hn::Set(doubles, begin)), hn::Lt(node, hn::Set(doubles, end)));
+  }
+
+  /// Gives the nodes at the ends of the grid their one neighbour twice.
+  HWY_INLINE void mirror(std::ptrdiff_t i, Vector& west, Vector& east) const {
+    const Vector node = hn::Iota(doubles, static_cast<double>(i));
+    west = hn::IfThenElse(hn::Eq(node, hn::Set(doubles, -start)), east, west);
+    east = hn::IfThenElse(hn::Eq(node, hn::Set(doubles, row_end)), west, east);
   }
 };
 
@@ -71,7 +80,8 @@ class OperandRows {
   }
 
   [[nodiscard]] HWY_INLINE OperandRow at(Index3 node) const {
-    return array_.data != nullptr ? OperandRow{&array_[node], -1} : OperandRow{constant_.data(), 0};
+    return array_.data != nullptr ? OperandRow{array_.data + array_.offset(node), -1}
+                                  : OperandRow{constant_.data(), 0};
   }
 
  private:
@@ -79,37 +89,80 @@ class OperandRows {
   View<const double> array_;
 };
 
+struct Operands {
+  OperandRows rhs, lower, upper;
+
+  explicit Operands(const System& system)
+      : rhs(system.rhs), lower(system.obstacles.lower), upper(system.obstacles.upper) {}
+};
+
 /// The rows that the relaxation of one row reads.
 struct Rows {
-  const double *below, *centre, *above;
-  std::ptrdiff_t stride;  ///< from the centre to the row north of it
-  OperandRow rhs, obstacle;
+  const double *centre, *south, *north, *below, *above;
+  OperandRow rhs, lower, upper;
+};
 
-  /// Moves `count` rows north. The operands have the block's layout, which the ring does not.
-  [[nodiscard]] HWY_INLINE Rows north(std::ptrdiff_t count, std::ptrdiff_t block_stride) const {
-    return {below + count * stride,
-            centre + count * stride,
-            above + count * stride,
+/// The rows of one plane, from some node northwards.
+struct Plane {
+  const double *below, *centre, *above;
+  std::ptrdiff_t stride;
+  Index3 first;
+  OperandRow rhs, lower, upper;
+
+  /// `address(node)` is in the block or in a ring.
+  template <class Address>
+  HWY_INLINE static Plane of(const Address& address, std::ptrdiff_t stride,
+                             const Operands& operands, Index3 first, Index3 shape) {
+    const auto [x, y, z] = first;
+    return {address({x, y, index_before(z, shape.z)}),
+            address(first),
+            address({x, y, index_after(z, shape.z)}),
             stride,
-            {rhs.at(count * block_stride), rhs.offset_mask},
-            {obstacle.at(count * block_stride), obstacle.offset_mask}};
+            first,
+            operands.rhs.at(first),
+            operands.lower.at(first),
+            operands.upper.at(first)};
+  }
+  HWY_INLINE static Plane of(const View<const double>& u, const Operands& operands, Index3 first,
+                             Index3 shape) {
+    return of([&](Index3 node) { return u.data + u.offset(node); }, u.row, operands, first, shape);
+  }
+
+  /// The operands have the block's layout, which a ring does not.
+  [[nodiscard]] HWY_INLINE Rows rows(int y, int height, std::ptrdiff_t block_stride) const {
+    const std::ptrdiff_t count = y - first.y;
+    const auto moved = [&](const OperandRow& row) {
+      return OperandRow{row.at(count * block_stride), row.offset_mask};
+    };
+    return {centre + count * stride,
+            centre + (index_before(y, height) - first.y) * stride,
+            centre + (index_after(y, height) - first.y) * stride,
+            below + count * stride,
+            above + count * stride,
+            moved(rhs),
+            moved(lower),
+            moved(upper)};
   }
 };
 
-/// `relax` of stencil.hpp for the vector at `i`, term for term.
-HWY_INLINE Vector relax_vector(const Weights& w, const Rows& rows, std::ptrdiff_t i) {
-  const auto add = [](Vector sum, double weight, const double* values) HWY_ATTR {
-    return hn::MulAdd(hn::Set(doubles, weight), hn::LoadU(doubles, values), sum);
-  };
+/// `System::relaxed` for the vector at `i`, term for term. An outer vector needs its cover.
+HWY_INLINE Vector relax_vector(const Weights& w, const Rows& rows, std::ptrdiff_t i,
+                               const Cover* outer) {
+  const auto load = [&](const double* row) HWY_ATTR { return hn::LoadU(doubles, row + i); };
+  const auto add = [](Vector sum, double weight, Vector values)
+                       HWY_ATTR { return hn::MulAdd(hn::Set(doubles, weight), values, sum); };
+  Vector west = load(rows.centre - 1);
+  Vector east = load(rows.centre + 1);
+  if (outer != nullptr) outer->mirror(i, west, east);
   Vector sum = hn::Mul(hn::Set(doubles, w.rhs), rows.rhs[i]);
-  sum = add(sum, w.u.centre, rows.centre + i);
-  sum = add(sum, w.u.below, rows.below + i);
-  sum = add(sum, w.u.south, rows.centre + i - rows.stride);
-  sum = add(sum, w.u.north, rows.centre + i + rows.stride);
-  sum = add(sum, w.u.west, rows.centre + i - 1);
-  sum = add(sum, w.u.east, rows.centre + i + 1);
-  sum = add(sum, w.u.above, rows.above + i);
-  return hn::Max(rows.obstacle[i], sum);
+  sum = add(sum, w.u.centre, load(rows.centre));
+  sum = add(sum, w.u.below, load(rows.below));
+  sum = add(sum, w.u.south, load(rows.south));
+  sum = add(sum, w.u.north, load(rows.north));
+  sum = add(sum, w.u.west, west);
+  sum = add(sum, w.u.east, east);
+  sum = add(sum, w.u.above, load(rows.above));
+  return hn::Min(rows.upper[i], hn::Max(rows.lower[i], sum));
 }
 
 /// One stage on one row, whose first lane has `index_sum`. Idle lanes are copied from `idle`.
@@ -117,9 +170,9 @@ HWY_INLINE Vector relax_vector(const Weights& w, const Rows& rows, std::ptrdiff_
 template <bool RedBlack, class Fetch>
 HWY_INLINE void relax_row(const Weights& w, const Rows& rows, const Cover& cover, int stage,
                           int index_sum, const double* idle, double* out, const Fetch& fetch) {
-  const auto value = [&](std::ptrdiff_t i) HWY_ATTR {
+  const auto value = [&](std::ptrdiff_t i, const Cover* outer) HWY_ATTR {
     fetch(i);
-    const Vector relaxed = relax_vector(w, rows, i);
+    const Vector relaxed = relax_vector(w, rows, i, outer);
     if constexpr (!RedBlack) return relaxed;
     const Vector kept = hn::Load(doubles, rows.centre + i);
     const bool first_lane =
@@ -127,19 +180,13 @@ HWY_INLINE void relax_row(const Weights& w, const Rows& rows, const Cover& cover
     return first_lane ? hn::OddEven(kept, relaxed) : hn::OddEven(relaxed, kept);
   };
   const auto edge = [&](std::ptrdiff_t i) HWY_ATTR {
-    hn::Store(hn::IfThenElse(cover.active(i), value(i), hn::Load(doubles, idle + i)), doubles,
-              out + i);
+    hn::Store(hn::IfThenElse(cover.active(i), value(i, &cover), hn::Load(doubles, idle + i)),
+              doubles, out + i);
   };
   edge(0);
   for (std::ptrdiff_t i = lanes(); i < cover.last; i += lanes())
-    hn::Store(value(i), doubles, out + i);
+    hn::Store(value(i, nullptr), doubles, out + i);
   if (cover.last > 0) edge(cover.last);
-}
-
-HWY_INLINE Rows rows_at(const View<const double>& u, const OperandRows& rhs,
-                        const OperandRows& obstacle, Index3 node) {
-  const double* centre = &u[node];
-  return {centre - u.plane, centre, centre + u.plane, u.row, rhs.at(node), obstacle.at(node)};
 }
 
 /// The first-stage values of three planes of a strip.
@@ -177,26 +224,22 @@ template <bool RedBlack>
 HWY_FLATTEN void relax_strip(const System& system, Pass pass, View<const double> from,
                              View<double> to, const Box strip) {
   const Weights weights = system.weights;
-  const OperandRows rhs(system.rhs);
-  const OperandRows obstacle(system.obstacle);
-  const Box needed = strip.grown(1);
+  const Index3 shape = system.shape;
+  const Operands operands(system);
+  const Box needed = strip.grown(1) & Box{{}, shape};
   const Box staged = pass == Pass::one_jacobi_sweep ? Box{} : needed & system.unknowns;
-  const Cover first(from.origin.x, needed, staged);
-  const Cover second(from.origin.x, strip, strip);
+  const Cover first(from.origin.x, needed, staged, shape);
+  const Cover second(from.origin.x, strip, strip, shape);
   const Ring ring(first, needed);
   const std::ptrdiff_t stride = from.row;
   const int height = needed.shape().y;
 
-  for (int z = needed.lower.z; z < needed.upper.z; ++z) {
+  for (int z = needed.lower.z; z <= strip.upper.z; ++z) {
     const Index3 lead{first.start, needed.lower.y, z};
     const Index3 trail{second.start, needed.lower.y, z - 1};
-    const Rows inputs = rows_at(from, rhs, obstacle, lead);
-    const Rows stages{ring.at(trail - Index3{0, 0, 1}),
-                      ring.at(trail),
-                      ring.at(trail + Index3{0, 0, 1}),
-                      ring.stride(),
-                      rhs.at(trail),
-                      obstacle.at(trail)};
+    const Plane inputs = Plane::of(from, operands, lead, shape);
+    const Plane stages = Plane::of([&](Index3 node) { return ring.at(node); }, ring.stride(),
+                                   operands, trail, shape);
     double* const staged_plane = ring.at(lead);
     double* const result_plane = to.data + to.offset(trail);
 
@@ -204,21 +247,21 @@ HWY_FLATTEN void relax_strip(const System& system, Pass pass, View<const double>
       const int y = needed.lower.y + j;
       // Each stage asks for two of the four arrays, two rows ahead, so memory is never idle.
       const std::ptrdiff_t ahead = j + 2 < height ? 2 * stride : from.plane + (2 - height) * stride;
-      const Rows rows = inputs.north(j, stride);
+      const Rows rows = inputs.rows(y, shape.y, stride);
       double* const staged_row = staged_plane + j * ring.stride();
       if (staged.contains({staged.lower.x, y, z})) {
         relax_row<RedBlack>(weights, rows, first, 0, lead.x + y + z, rows.centre, staged_row,
                             [&](std::ptrdiff_t i) {
                               __builtin_prefetch(rows.above + ahead + i);
-                              __builtin_prefetch(rows.obstacle.at(ahead + i));
+                              __builtin_prefetch(rows.lower.at(ahead + i));
                             });
-      } else {
+      } else if (z < shape.z) {
         std::copy_n(rows.centre, first.last + lanes(), staged_row);
       }
       if (strip.contains({strip.lower.x, y, z - 1})) {
         double* const result = result_plane + j * stride;
-        relax_row<RedBlack>(weights, stages.north(j, stride), second, 1, trail.x + y + z - 1,
-                            result, result, [&](std::ptrdiff_t i) {
+        relax_row<RedBlack>(weights, stages.rows(y, shape.y, stride), second, 1,
+                            trail.x + y + z - 1, result, result, [&](std::ptrdiff_t i) {
                               __builtin_prefetch(rows.rhs.at(ahead + i));
                               __builtin_prefetch(result + ahead + i, 1);
                             });
@@ -235,18 +278,19 @@ void pass_over_strip(const System& system, Pass pass, View<const double> from, V
 
 HWY_FLATTEN SquaredNorms measure_strip(const System& system, View<const double> u, const Box& strip,
                                        double scale) {
-  const OperandRows rhs(system.rhs);
-  const OperandRows obstacle(system.obstacle);
-  const Cover cover(u.origin.x, strip, strip);
+  const Operands operands(system);
+  const Cover cover(u.origin.x, strip, strip, system.shape);
   Vector residuals = hn::Zero(doubles);
   Vector values = hn::Zero(doubles);
   for (int z = strip.lower.z; z < strip.upper.z; ++z) {
+    const Plane plane = Plane::of(u, operands, {cover.start, strip.lower.y, z}, system.shape);
     for (int y = strip.lower.y; y < strip.upper.y; ++y) {
-      const Rows rows = rows_at(u, rhs, obstacle, {cover.start, y, z});
+      const Rows rows = plane.rows(y, system.shape.y, u.row);
       for (std::ptrdiff_t i = 0; i <= cover.last; i += lanes()) {
+        const Cover* outer = i == 0 || i == cover.last ? &cover : nullptr;
         Vector value = hn::Load(doubles, rows.centre + i);
-        Vector residual = hn::Sub(value, relax_vector(system.weights, rows, i));
-        if (i == 0 || i == cover.last) {
+        Vector residual = hn::Sub(value, relax_vector(system.weights, rows, i, outer));
+        if (outer != nullptr) {
           value = hn::IfThenElseZero(cover.active(i), value);
           residual = hn::IfThenElseZero(cover.active(i), residual);
         }

@@ -44,11 +44,11 @@ void relax_on_gpu(const Device& device, const System& system, Pass pass, View<co
                   View<double> to, const Box& box) {
   const tiled::Job job{system, pass, from, to, box, 0, 0, 0, 0};
   if (system.rhs.is_array()) {
-    return system.obstacle.is_array() ? launch<true, true>(device, job)
-                                      : launch<true, false>(device, job);
+    return system.obstacles.lower.is_array() ? launch<true, true>(device, job)
+                                             : launch<true, false>(device, job);
   }
-  return system.obstacle.is_array() ? launch<false, true>(device, job)
-                                    : launch<false, false>(device, job);
+  return system.obstacles.lower.is_array() ? launch<false, true>(device, job)
+                                           : launch<false, false>(device, job);
 }
 
 }  // namespace halostep::obstacle

@@ -10,13 +10,13 @@ Level::Level(HaloSetup setup, const Stencil& stencil)
       current_(device(), Block(setup_.blocks, ranks().rank(), setup_.halo)),
       next_(device(), block()) {}
 
-void Level::set_data(const Operand& rhs, const Operand& obstacle) {
+void Level::set_data(const Operand& rhs, const Obstacles& obstacles) {
   rhs_ = rhs;
-  obstacle_ = obstacle;
+  obstacles_ = obstacles;
 }
 
 System Level::system(double relaxation) const {
-  return {stencil_.weights(relaxation), rhs_, obstacle_, unknowns()};
+  return {stencil_.weights(relaxation), rhs_, obstacles_, block().shape, unknowns()};
 }
 
 void Level::relax(Pass pass, double relaxation, const Box& box) const {

@@ -15,7 +15,7 @@ struct Norms {
   double solution = 0;
 };
 
-/// One grid's operator and iterate, as one rank holds them. A hierarchy is a list of these.
+/// One grid's operator and iterate, as one rank holds them.
 class Level {
  public:
   Level(HaloSetup setup, const Stencil& stencil);
@@ -24,7 +24,7 @@ class Level {
   [[nodiscard]] const Communicator& ranks() const { return setup_.ranks; }
   [[nodiscard]] const Device& device() const { return setup_.device; }
   [[nodiscard]] const Block& block() const { return current_.block(); }
-  [[nodiscard]] Box unknowns() const { return Box{{}, block().shape}.grown(-1); }
+  [[nodiscard]] const Box& unknowns() const { return stencil_.unknowns(); }
   [[nodiscard]] Box owned_unknowns() const { return block().owned & unknowns(); }
 
   [[nodiscard]] const DistributedArray<double>& current() const { return current_; }
@@ -33,7 +33,9 @@ class Level {
   [[nodiscard]] const DistributedArray<double>& next() const { return next_; }
   void swap() { std::swap(current_, next_); }
 
-  void set_data(const Operand& rhs, const Operand& obstacle);
+  void set_data(const Operand& rhs, const Obstacles& obstacles);
+  [[nodiscard]] const Operand& rhs() const { return rhs_; }
+  [[nodiscard]] const Obstacles& obstacles() const { return obstacles_; }
   void relax(Pass pass, double relaxation, const Box& box) const;
 
   /// Collective. The halo of `u` must be up to date.
@@ -54,7 +56,7 @@ class Level {
   DistributedArray<double> current_;
   DistributedArray<double> next_;
   Operand rhs_;
-  Operand obstacle_;
+  Obstacles obstacles_;
   double scale_ = 1;  ///< a power of two that keeps the squares in range
   double wait_seconds_ = 0;
 };

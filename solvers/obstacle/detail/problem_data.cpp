@@ -15,8 +15,8 @@ bool keeps_source_array(const Problem& problem) {
 }  // namespace
 
 int ProblemData::array_count(const Problem& problem) {
-  return (is_uniform(problem.obstacle) ? 0 : 1) + (keeps_source_array(problem) ? 1 : 0) +
-         (problem.steps ? 1 : 0);
+  return (is_uniform(problem.obstacle) ? 0 : 1) + (is_uniform(problem.upper_obstacle) ? 0 : 1) +
+         (keeps_source_array(problem) ? 1 : 0) + (problem.steps ? 1 : 0);
 }
 
 ProblemData::ProblemData(const Problem& problem, Level& level)
@@ -25,11 +25,13 @@ ProblemData::ProblemData(const Problem& problem, Level& level)
   Sampler initial;
   level.ranks().agree([&] {
     obstacle_ = Sampler(device, grid_, problem.obstacle);
+    upper_ = Sampler(device, grid_, problem.upper_obstacle);
     source_ = Sampler(device, grid_, problem.source);
     boundary_ = Sampler(device, grid_, problem.boundary);
     initial = Sampler(device, grid_, problem.initial);
     if (problem.exact) exact_.emplace(device, grid_, *problem.exact);
     if (!is_uniform(problem.obstacle)) obstacle_array_.emplace(device, level.block());
+    if (!is_uniform(problem.upper_obstacle)) upper_array_.emplace(device, level.block());
     if (keeps_source_array(problem)) source_array_.emplace(device, level.block());
     if (steps_) rhs_array_.emplace(device, level.block());
     if (steps_) blas();
@@ -42,7 +44,8 @@ ProblemData::ProblemData(const Problem& problem, Level& level)
   });
 
   const double first_time = time_after(1);
-  obstacle_values_ = load(obstacle_, first_time, obstacle_array_);
+  obstacle_values_ = {load(obstacle_, first_time, obstacle_array_),
+                      load(upper_, first_time, upper_array_)};
   load_boundary(first_time);
   check_obstacle_and_boundary(first_time);
   source_values_ = load(source_, first_time,
@@ -61,7 +64,8 @@ void ProblemData::load_step(std::int64_t step) {
   const double inverse_dt = 1 / steps_->dt;
   const double time = time_after(step);
   load_changing_data(time);
-  if (obstacle_.depends_on_time() || boundary_.depends_on_time()) check_obstacle_and_boundary(time);
+  if (obstacle_.depends_on_time() || upper_.depends_on_time() || boundary_.depends_on_time())
+    check_obstacle_and_boundary(time);
 
   const View<double> rhs = rhs_array.view();
   if (source_array_) {
@@ -86,7 +90,9 @@ std::optional<ErrorNorms> ProblemData::error(double time) {
   for (const ErrorNorms& part : level_->ranks().gather(mine)) {
     all = {std::max(all.max, part.max), std::hypot(all.l2, part.l2)};
   }
-  all.l2 *= std::sqrt(grid_.spacing(0) * grid_.spacing(1) * grid_.spacing(2));
+  double cell = 1;
+  for (int axis = 0; axis < 3; ++axis) cell *= grid_.shape[axis] > 1 ? grid_.spacing(axis) : 1;
+  all.l2 *= std::sqrt(cell);
   return all;
 }
 
@@ -121,7 +127,8 @@ void ProblemData::load_boundary(double time) {
 }
 
 void ProblemData::load_changing_data(double time) {
-  if (obstacle_.depends_on_time()) obstacle_values_ = load(obstacle_, time, obstacle_array_);
+  if (obstacle_.depends_on_time()) obstacle_values_.lower = load(obstacle_, time, obstacle_array_);
+  if (upper_.depends_on_time()) obstacle_values_.upper = load(upper_, time, upper_array_);
   if (boundary_.depends_on_time()) load_boundary(time);
 }
 
@@ -137,11 +144,11 @@ void ProblemData::check_obstacle_and_boundary(double time) const {
   const Box& owned = level_->block().owned;
   const View<const double> u = level_->current().view();
   const DataChecks check = checks(time);
-  level_->ranks().agree([&] { check.obstacle(obstacle_values_, owned); });
+  level_->ranks().agree([&] { check.obstacles(obstacle_values_, owned); });
   level_->ranks().agree([&] {
     for (const Box& face : difference(owned, level_->unknowns())) {
       check.finite("boundary", {u}, face);
-      check.boundary_above_obstacle(u, obstacle_values_, face);
+      check.boundary_between(u, obstacle_values_, face, level_->unknowns());
     }
   });
 }

@@ -25,7 +25,7 @@ class ProblemData {
   [[nodiscard]] double time_after(std::int64_t step) const;
   /// Makes the level's system that of a step, taking its iterate as the solution before.
   void load_step(std::int64_t step);
-  [[nodiscard]] const Operand& obstacle() const { return obstacle_values_; }
+  [[nodiscard]] const Obstacles& obstacles() const { return obstacle_values_; }
 
   /// The error of the iterate, if there is an exact solution. It overwrites the level's next array,
   /// boundary and all, so it is for the end of a run.
@@ -49,13 +49,15 @@ class ProblemData {
   double start_time_;
   std::optional<TimeSteps> steps_;
   Sampler obstacle_;
+  Sampler upper_;
   Sampler source_;
   Sampler boundary_;
   std::optional<Sampler> exact_;
   std::optional<Array> obstacle_array_;
+  std::optional<Array> upper_array_;
   std::optional<Array> source_array_;
   std::optional<Array> rhs_array_;  ///< source + u / dt
-  Operand obstacle_values_;
+  Obstacles obstacle_values_;
   Operand source_values_;
   std::unique_ptr<Blas> blas_;
 };

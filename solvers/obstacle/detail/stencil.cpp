@@ -3,31 +3,34 @@
 #include <numbers>
 
 namespace halostep::obstacle {
-namespace {
 
-/// How strongly a node is tied to the neighbour before it and to the one after it.
-struct Coupling {
-  double before;
-  double after;
-};
-
-/// Central differences while both couplings stay positive, which keeps A an M-matrix; then upwind.
-Coupling couple(double diffusion, double speed, double spacing) {
-  const double diffusive = diffusion / (spacing * spacing);
-  const double convective = speed / spacing;
-  if (std::abs(speed) * spacing / diffusion <= 2) {
-    return {std::max(diffusive + convective / 2, 0.0), std::max(diffusive - convective / 2, 0.0)};
+Box unknowns_of(const Problem& problem) {
+  Box unknowns = problem.grid.nodes();
+  for (int axis = 0; axis < 3; ++axis) {
+    if (problem.grid.shape[axis] == 1) continue;
+    if (!problem.zero_flux[axis][0]) ++unknowns.lower[axis];
+    if (!problem.zero_flux[axis][1]) --unknowns.upper[axis];
   }
-  return {diffusive + std::max(convective, 0.0), diffusive + std::max(-convective, 0.0)};
+  return unknowns;
 }
 
-}  // namespace
+Coupling couple(double diffusion, double speed, double gap_before, double gap_after) {
+  const double width = (gap_before + gap_after) / 2;
+  const double before = diffusion / (gap_before * width);
+  const double after = diffusion / (gap_after * width);
+  const double convective = speed / width;
+  if (std::abs(speed) * std::max(gap_before, gap_after) / diffusion <= 2)
+    return {std::max(before + convective / 2, 0.0), std::max(after - convective / 2, 0.0)};
+  return {before + std::max(convective, 0.0), after + std::max(-convective, 0.0)};
+}
 
-Stencil::Stencil(const Problem& problem) : shape_(problem.grid.shape) {
+Stencil::Stencil(const Problem& problem)
+    : shape_(problem.grid.shape), unknowns_(unknowns_of(problem)) {
   double centre = problem.reaction + (problem.steps ? 1 / problem.steps->dt : 0);
   const auto along = [&](int axis) {
-    const Coupling ties =
-        couple(problem.diffusion, problem.convection[axis], problem.grid.spacing(axis));
+    if (shape_[axis] == 1) return Coupling{0, 0};
+    const double h = problem.grid.spacing(axis);
+    const Coupling ties = couple(problem.diffusion, problem.convection[axis], h, h);
     centre += ties.before + ties.after;
     return ties;
   };
@@ -44,22 +47,29 @@ Weights Stencil::weights(double relaxation) const {
            weight(a_.below), weight(a_.above)}};
 }
 
+double Stencil::smoothest(int axis) const {
+  const int given_faces = shape_[axis] - unknowns_.shape()[axis];
+  return given_faces == 0 ? 1 : std::cos(given_faces * std::numbers::pi / 2 / (shape_[axis] - 1));
+}
+
 double Stencil::jacobi_radius() const {
-  // The iteration matrix is a Kronecker sum of three tridiagonal Toeplitz matrices.
-  const auto largest_eigenvalue = [](double before, double after, int nodes) {
-    return 2 * std::sqrt(before * after) * std::cos(std::numbers::pi / (nodes - 1));
+  // The iteration matrix is a Kronecker sum of three tridiagonal matrices. Errors that enter
+  // through a zero-flux face are not carried away, and there this is an upper bound.
+  const auto largest_eigenvalue = [&](double before, double after, int axis) {
+    const bool lingers =
+        before >= after ? unknowns_.lower[axis] == 0 : unknowns_.upper[axis] == shape_[axis];
+    if (lingers && before != after) return before + after;
+    return 2 * std::sqrt(before * after) * smoothest(axis);
   };
   const Star<double> w = weights(1).u;
-  return largest_eigenvalue(w.west, w.east, shape_.x) +
-         largest_eigenvalue(w.south, w.north, shape_.y) +
-         largest_eigenvalue(w.below, w.above, shape_.z);
+  return largest_eigenvalue(w.west, w.east, 0) + largest_eigenvalue(w.south, w.north, 1) +
+         largest_eigenvalue(w.below, w.above, 2);
 }
 
 double Stencil::jacobi_amplification() const {
-  const auto smoothest = [](int nodes) { return std::cos(std::numbers::pi / (nodes - 1)); };
   const Star<double> w = weights(1).u;
-  return (w.west + w.east) * smoothest(shape_.x) + (w.south + w.north) * smoothest(shape_.y) +
-         (w.below + w.above) * smoothest(shape_.z);
+  return (w.west + w.east) * smoothest(0) + (w.south + w.north) * smoothest(1) +
+         (w.below + w.above) * smoothest(2);
 }
 
 }  // namespace halostep::obstacle

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include <halostep/core/detail/view.hpp>
 #include <halostep/solvers/obstacle/problem.hpp>
@@ -21,12 +22,26 @@ struct Weights {
   Star<double> u;
 };
 
+/// The nodes that the boundary does not give: the inner ones, and those on zero-flux faces.
+Box unknowns_of(const Problem& problem);
+
+/// How strongly a node is tied to the neighbour before it and to the one after it.
+struct Coupling {
+  double before;
+  double after;
+};
+
+/// For neighbours at these distances. The differences are central while both couplings stay
+/// positive, which keeps A an M-matrix, and then upwind.
+Coupling couple(double diffusion, double speed, double gap_before, double gap_after);
+
 /// The matrix A of one step: convection, diffusion, reaction and 1/dt.
 class Stencil {
  public:
   explicit Stencil(const Problem& problem);
 
   [[nodiscard]] const Star<double>& coefficients() const { return a_; }
+  [[nodiscard]] const Box& unknowns() const { return unknowns_; }
   [[nodiscard]] Weights weights(double relaxation) const;
   /// The spectral radius of the Jacobi iteration where nothing touches the obstacle.
   [[nodiscard]] double jacobi_radius() const;
@@ -35,15 +50,58 @@ class Stencil {
   [[nodiscard]] double jacobi_amplification() const;
 
  private:
+  /// The cosine of the phase by which the smoothest error moves on from one node to the next.
+  [[nodiscard]] double smoothest(int axis) const;
+
   Star<double> a_{};
   Index3 shape_;
+  Box unknowns_;
+};
+
+/// Beyond a zero-flux face, u is its own mirror image. The node of an axis with no other is its own
+/// neighbour.
+HALOSTEP_HOST_DEVICE constexpr int index_before(int index, int count) {
+  return index > 0 ? index - 1 : std::min(1, count - 1);
+}
+HALOSTEP_HOST_DEVICE constexpr int index_after(int index, int count) {
+  return index + 1 < count ? index + 1 : std::max(count - 2, 0);
+}
+
+/// A node, and the indices of its neighbours on each axis.
+struct Site {
+  Index3 node, before, after;
+
+  HALOSTEP_HOST_DEVICE static constexpr Site of(Index3 node, Index3 shape) {
+    const auto [x, y, z] = node;
+    return {node,
+            {index_before(x, shape.x), index_before(y, shape.y), index_before(z, shape.z)},
+            {index_after(x, shape.x), index_after(y, shape.y), index_after(z, shape.z)}};
+  }
 };
 
 template <class Values>
-HALOSTEP_HOST_DEVICE Star<double> star_at(const Values& u, Index3 node) {
-  const auto [x, y, z] = node;
-  return {u[node],          u[{x - 1, y, z}], u[{x + 1, y, z}], u[{x, y - 1, z}],
-          u[{x, y + 1, z}], u[{x, y, z - 1}], u[{x, y, z + 1}]};
+HALOSTEP_HOST_DEVICE Star<double> star_at(const Values& u, const Site& site) {
+  const Index3 n = site.node;
+  return {u[n],
+          u[{site.before.x, n.y, n.z}],
+          u[{site.after.x, n.y, n.z}],
+          u[{n.x, site.before.y, n.z}],
+          u[{n.x, site.after.y, n.z}],
+          u[{n.x, n.y, site.before.z}],
+          u[{n.x, n.y, site.after.z}]};
+}
+
+struct Obstacles {
+  Operand lower;
+  Operand upper{{}, std::numeric_limits<double>::infinity()};
+
+  [[nodiscard]] bool has_upper() const { return upper.is_array() || std::isfinite(upper.constant); }
+};
+
+/// A NaN stays a NaN.
+HALOSTEP_HOST_DEVICE inline double confine(double value, double lower, double upper) {
+  const double lifted = lower > value ? lower : value;
+  return upper < lifted ? upper : lifted;
 }
 
 /// The relaxed value, before the obstacle. Every kernel adds in this order with fused
@@ -66,12 +124,6 @@ HALOSTEP_HOST_DEVICE inline double relax(const Weights& w, const Star<double>& u
                                          double obstacle) {
   const double value = weighted_sum(w, u, rhs);
   return obstacle > value ? obstacle : value;
-}
-
-/// min(u - obstacle, (A u - g) / diag(A)), which is what a plain Jacobi sweep would take off u.
-HALOSTEP_HOST_DEVICE inline double residual(const Weights& jacobi, const Star<double>& u,
-                                            double rhs, double obstacle) {
-  return u.centre - relax(jacobi, u, rhs, obstacle);
 }
 
 }  // namespace halostep::obstacle

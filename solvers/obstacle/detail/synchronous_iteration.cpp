@@ -1,29 +1,9 @@
-#include <halostep/comm/detail/halo_exchange.hpp>
 #include <halostep/solvers/obstacle/detail/check_schedule.hpp>
 #include <halostep/solvers/obstacle/detail/iteration.hpp>
+#include <halostep/solvers/obstacle/detail/sweeper.hpp>
 
 namespace halostep::obstacle {
 namespace {
-
-/// The owned unknowns that no other rank needs.
-Box private_unknowns(const Level& level) {
-  const Block& block = level.block();
-  Box inner = block.owned;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (inner.lower[axis] > 0) inner.lower[axis] += pass_reach;
-    if (inner.upper[axis] < block.shape[axis]) inner.upper[axis] -= pass_reach;
-  }
-  return inner & level.unknowns();
-}
-
-/// On a CPU, messages move only between pieces of work, so the interior is done in two.
-std::vector<Box> interior_pieces(const Level& level) {
-  constexpr std::int64_t worth_a_pause = 1 << 20;
-  const Box inner = private_unknowns(level);
-  if (level.device().is_gpu() || level.ranks().size() == 1 || inner.size() < worth_a_pause)
-    return {inner};
-  return {slice(inner, 2, 0, 2), slice(inner, 2, 1, 2)};
-}
 
 /// About a second's work, so that a caller can show progress even on a huge grid.
 std::int64_t sweeps_per_call(const Level& level) {
@@ -35,11 +15,7 @@ std::int64_t sweeps_per_call(const Level& level) {
 class SynchronousIteration final : public Iteration {
  public:
   SynchronousIteration(Level& level, const Sweeps& sweeps)
-      : level_(&level),
-        sweeps_(sweeps),
-        halos_(level.setup()),
-        faces_(difference(level.owned_unknowns(), private_unknowns(level))),
-        interior_(interior_pieces(level)) {}
+      : level_(&level), sweeps_(sweeps), sweeper_(level) {}
 
   void begin(const Judge& judge, const Norms& initial) override {
     judge_ = std::make_unique<Judge>(judge);
@@ -56,20 +32,12 @@ class SynchronousIteration final : public Iteration {
   }
 
   [[nodiscard]] std::int64_t own_iterations() const override { return total_; }
-  [[nodiscard]] double wait_seconds() const override { return halos_.wait_seconds(); }
-  [[nodiscard]] std::string halo_routes() const override { return halos_.routes(); }
+  [[nodiscard]] double wait_seconds() const override { return sweeper_.wait_seconds(); }
+  [[nodiscard]] std::string halo_routes() const override { return sweeper_.routes(); }
 
  private:
   void sweep(Pass pass) {
-    // The faces go first so that their messages travel while the interior is computed.
-    for (const Box& face : faces_) level_->relax(pass, sweeps_.relaxation, face);
-    halos_.start(level_->next().view());
-    for (const Box& piece : interior_) {
-      level_->relax(pass, sweeps_.relaxation, piece);
-      halos_.progress();
-    }
-    halos_.finish(level_->next().view());
-    level_->swap();
+    sweeper_.pass(pass, sweeps_.relaxation);
     done_ += sweeps_in(pass);
     total_ += sweeps_in(pass);
   }
@@ -87,9 +55,7 @@ class SynchronousIteration final : public Iteration {
 
   Level* level_;
   Sweeps sweeps_;
-  HaloExchange halos_;
-  std::vector<Box> faces_;
-  std::vector<Box> interior_;
+  Sweeper sweeper_;
   CheckSchedule schedule_;
   std::unique_ptr<Judge> judge_;
   std::int64_t done_ = 0;  ///< sweeps in this step, like the two below

@@ -175,7 +175,7 @@ __global__ void __launch_bounds__(lanes* warps, 1) pass_kernel(const Job job) {
     return load<RhsIsArray>(system.rhs, ground + z * plane, row, on_plane(to_relax, relaxed, z));
   };
   const auto load_obstacle = [&](int z) {
-    return load<ObstacleIsArray>(system.obstacle, ground + z * plane, row,
+    return load<ObstacleIsArray>(system.obstacles.lower, ground + z * plane, row,
                                  on_plane(to_relax, relaxed, z));
   };
 
@@ -206,7 +206,7 @@ __global__ void __launch_bounds__(lanes* warps, 1) pass_kernel(const Job job) {
         prefetch(system.rhs.array.data + ground + ahead * plane, row,
                  on_plane(to_relax, relaxed, ahead));
       if (ObstacleIsArray)
-        prefetch(system.obstacle.array.data + ground + ahead * plane, row,
+        prefetch(system.obstacles.lower.array.data + ground + ahead * plane, row,
                  on_plane(to_relax, relaxed, ahead));
     }
 

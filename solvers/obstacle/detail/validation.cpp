@@ -3,14 +3,28 @@
 #include <limits>
 
 #include <halostep/core/detail/require.hpp>
+#include <halostep/solvers/obstacle/detail/multigrid/layout.hpp>
 
 namespace halostep::obstacle {
 namespace {
 
-/// Young's factor for red-black. Jacobi's spectrum is symmetric, so its best factor is 1, and
-/// with stale halos over-relaxation can diverge.
-double best_relaxation(Method method, const Options& options, double radius) {
-  if (method == Method::jacobi || options.exchange == Exchange::asynchronous || radius >= 1)
+Method choose_method(const Options& options) {
+  if (options.method == Method::automatic)
+    return options.exchange ? Method::red_black : Method::multigrid;
+  require(options.exchange != Exchange::asynchronous || options.method == Method::jacobi ||
+              options.method == Method::red_black,
+          "the asynchronous exchange needs the method jacobi or red-black");
+  return options.method;
+}
+
+double usual_relaxation(Method method, const Problem& problem, const Options& options) {
+  if (method == Method::multigrid)
+    return multigrid::Layout::finest(problem, Decomposition::of_list(1, 1)).relaxation();
+  // Young's factor for red-black. Jacobi's spectrum is symmetric, so its best factor is 1, and with
+  // stale halos over-relaxation can diverge.
+  const double radius = Stencil(problem).jacobi_radius();
+  if (!options.over_relax || method == Method::jacobi ||
+      options.exchange == Exchange::asynchronous || radius >= 1)
     return 1;
   return 2 / (1 + std::sqrt(1 - radius * radius));
 }
@@ -28,7 +42,12 @@ void validate_relaxation(Method method, double relaxation, double amplification)
 }  // namespace
 
 void validate(const Problem& problem) {
-  require_grid(problem.grid, 3);
+  const Index3 shape = problem.grid.shape;
+  require(shape.x != 2 && shape.y != 2 && shape.z != 2 && shape != Index3{1, 1, 1},
+          "the grid is {}, but an axis needs at least 3 nodes, both ends included, or 1 if nothing "
+          "varies along it",
+          shape_text(shape));
+  require_grid(problem.grid, 1);
   require_positive(problem.diffusion, "the diffusion");
   require(std::isfinite(problem.start_time), "the start time must be a finite number");
   if (problem.steps) require_steps(problem.steps->count, problem.steps->dt);
@@ -42,15 +61,15 @@ void validate(const Problem& problem) {
           problem.reaction, problem.reaction - diagonal);
 }
 
-Sweeps choose_sweeps(const Options& options, const Stencil& stencil) {
+Sweeps choose_sweeps(const Problem& problem, const Options& options) {
   require_not_negative(options.tolerance, "the tolerance");
   const std::int64_t limit =
       options.max_iterations.value_or(std::numeric_limits<std::int64_t>::max());
   require(limit >= 0, "max-iterations is {}, but it cannot be negative", limit);
 
-  const Method method = options.method == Method::automatic ? Method::red_black : options.method;
-  const double radius = stencil.jacobi_radius();
-  const double relaxation = options.relaxation.value_or(best_relaxation(method, options, radius));
+  const Method method = choose_method(options);
+  const Stencil stencil(problem);
+  const double relaxation = options.relaxation.value_or(usual_relaxation(method, problem, options));
   validate_relaxation(method, relaxation, stencil.jacobi_amplification());
   return {method, relaxation, limit};
 }

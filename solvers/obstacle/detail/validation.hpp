@@ -8,6 +8,6 @@ namespace halostep::obstacle {
 void validate(const Problem& problem);
 
 /// Settles the options' open choices. Throws an input error if they cannot converge.
-Sweeps choose_sweeps(const Options& options, const Stencil& stencil);
+Sweeps choose_sweeps(const Problem& problem, const Options& options);
 
 }  // namespace halostep::obstacle

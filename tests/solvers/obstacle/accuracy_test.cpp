@@ -47,10 +47,45 @@ TEST_P(Accuracy, TheDomeHasItsKnownErrorsInEveryOrderingAndExchange) {
 
 TEST_P(Accuracy, OverRelaxationReachesTheFineDomeInFewSweeps) {
   const Result result =
-      solve(MPI_COMM_WORLD, device, dome(129), {.relaxation = std::nullopt}).result();
+      solve(MPI_COMM_WORLD, device, dome(129), {.method = Method::red_black, .over_relax = true})
+          .result();
   EXPECT_NEAR(result.error.value_or(obstacle::ErrorNorms{}).l2, 3.69e-5, 0.01e-5);
   EXPECT_NEAR(result.error.value_or(obstacle::ErrorNorms{}).max, 9.47e-5, 0.01e-5);
   EXPECT_LT(result.iterations, 6 * 129);
+}
+
+// cos(pi x) cos(pi y/2) has no slope at x = 0, x = 1 and y = 0, and is zero at y = 1.
+TEST_P(Accuracy, ZeroFluxFacesAreSecondOrderWithEveryMethod) {
+  for (const Method method : {Method::jacobi, Method::red_black, Method::multigrid}) {
+    const auto error = [&](int nodes) {
+      return l2_error(device,
+                      {.grid = {{nodes, nodes, 1}},
+                       .obstacle = -10.0,
+                       .source = Formula("1.25*pi^2*cos(pi*x)*cos(pi*y/2)"),
+                       .exact = Formula("cos(pi*x)*cos(pi*y/2)"),
+                       .zero_flux = {{{true, true}, {true, false}}}},
+                      {method});
+    };
+    EXPECT_NEAR(std::log2(error(17) / error(33)), 2, 0.1);
+  }
+}
+
+// A string under a load of 8 meets a ceiling at 1/4 tangentially, a quarter from each end.
+TEST_P(Accuracy, AStringTouchesItsUpperObstacleWhereItShould) {
+  const Problem problem{.grid = {{65, 1, 1}},
+                        .source = 8.0,
+                        .exact = Formula("1/4 - 4*max(abs(x - 1/2) - 1/4, 0)^2"),
+                        .upper_obstacle = 0.25};
+  for (const Options& options : {Options{Method::multigrid}, Options{Method::jacobi},
+                                 Options{.exchange = Exchange::asynchronous}}) {
+    EXPECT_LT(l2_error(device, problem, options), 1e-6);
+    const Solver solver = solve(MPI_COMM_WORLD, device, problem, options);
+    const Field<std::int8_t> contact(solver.owned(), solver.contact());
+    each_node(solver.owned(), [&](Index3 node) {
+      if (std::abs(node.x - 32) == 16) return;
+      EXPECT_EQ(contact[node], std::abs(node.x - 32) < 16 ? 1 : 0) << node;
+    });
+  }
 }
 
 // Implicit Euler is exact for an amplitude that is linear in time, which leaves the error in space.

@@ -25,6 +25,28 @@ inline Problem dome(int nodes) {
           .exact = solution};
 }
 
+/// An obstacle that the solution touches in many small patches. `peclet` is that of a cell along x.
+inline Problem ripples(int nodes, double peclet = 0) {
+  const double speed = peclet * (nodes - 1) / 2;
+  return {.grid = dome(nodes).grid,
+          .convection = {speed, -0.6 * speed, 0.3 * speed},
+          .obstacle = Formula("0.35 - r^2 + 0.15*sin(23*x + 1)*sin(19*y + 2)*sin(29*z + 0.5)")};
+}
+
+/// A shape that can be split into these parts. Some axes have a single node, and some blocks are
+/// one node thick.
+inline Index3 random_shape(Random& random, Index3 parts, Index3 largest) {
+  Index3 shape;
+  for (int axis = 0; axis < 3; ++axis)
+    shape[axis] =
+        2 + parts[axis] + random.integer(0, random.integer(0, 2) == 0 ? 3 : largest[axis]);
+  for (int axis = 2; axis >= 0; --axis) {
+    if (parts[axis] == 1 && shape.product() > shape[axis] && random.integer(0, 5) == 0)
+      shape[axis] = 1;
+  }
+  return shape;
+}
+
 /// Rough data, each item an array or a constant, and convection on both sides of the upwind limit.
 inline Problem random_problem(Random& random, Index3 shape) {
   const auto data = [&](double low, double high) -> GridFunction {
@@ -45,6 +67,12 @@ inline Problem random_problem(Random& random, Index3 shape) {
     problem.convection[axis] = random.real(-4, 4) * problem.diffusion / problem.grid.spacing(axis);
   }
   if (random.coin()) problem.steps = {1, random.real(0.01, 1)};
+  if (random.coin()) return problem;
+  if (random.coin()) {
+    problem.boundary = data(0.5, 0.6);
+    problem.upper_obstacle = data(0.6, 1);
+  }
+  for (auto& faces : problem.zero_flux) faces = {random.coin(), random.coin()};
   return problem;
 }
 

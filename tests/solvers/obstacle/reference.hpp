@@ -13,12 +13,18 @@ class Reference {
  public:
   explicit Reference(const obstacle::Problem& problem)
       : problem_(problem),
-        unknowns_(problem.grid.nodes().grown(-1)),
+        unknowns_(problem.grid.nodes()),
         inverse_dt_(problem.steps ? 1 / problem.steps->dt : 0),
         time_(problem.start_time + (problem.steps ? problem.steps->dt : 0)),
         phi_(sample(problem.obstacle, time_)),
+        psi_(sample(problem.upper_obstacle, time_)),
         g_(sample(problem.source, time_)),
         u_(sample(problem.boundary, time_)) {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (problem.grid.shape[axis] == 1) continue;
+      unknowns_.lower[axis] += problem.zero_flux[axis][0] ? 0 : 1;
+      unknowns_.upper[axis] -= problem.zero_flux[axis][1] ? 0 : 1;
+    }
     const Field<> initial = sample(problem.initial, problem.start_time);
     each_node(unknowns_, [&](Index3 node) {
       u_[node] = initial[node];
@@ -34,7 +40,7 @@ class Reference {
       const Field<> old = u_;
       each_node(unknowns_, [&](Index3 node) {
         if ((node.x + node.y + node.z) % colours != colour) return;
-        u_[node] = std::max(phi_[node], old[node] - omega * scaled_defect(old, node));
+        u_[node] = std::clamp(old[node] - omega * scaled_defect(old, node), phi_[node], psi_[node]);
       });
     }
   }
@@ -47,7 +53,8 @@ class Reference {
 
  private:
   [[nodiscard]] double spacing(int axis) const {
-    return (problem_.grid.last[axis] - problem_.grid.first[axis]) / (problem_.grid.shape[axis] - 1);
+    return (problem_.grid.last[axis] - problem_.grid.first[axis]) /
+           std::max(problem_.grid.shape[axis] - 1, 1);
   }
 
   [[nodiscard]] Field<> sample(const GridFunction& function, double time) const {
@@ -70,12 +77,14 @@ class Reference {
     double diagonal = problem_.reaction + inverse_dt_;
     double product = diagonal * u[node];
     for (int axis = 0; axis < 3; ++axis) {
+      const int last = problem_.grid.shape[axis] - 1;
+      if (last == 0) continue;
       Index3 step;
       step[axis] = 1;
       const double h = spacing(axis);
       const double b = problem_.convection[axis];
-      const double backward = (u[node] - u[node - step]) / h;
-      const double forward = (u[node + step] - u[node]) / h;
+      const double backward = (u[node] - u[node[axis] == 0 ? node + step : node - step]) / h;
+      const double forward = (u[node[axis] == last ? node - step : node + step] - u[node]) / h;
       product -= eta * (forward - backward) / h;
       diagonal += 2 * eta / (h * h);
       if (std::abs(b) * h / eta <= 2) {
@@ -91,7 +100,8 @@ class Reference {
   [[nodiscard]] double residual(const Field<>& u) const {
     double sum = 0;
     each_node(unknowns_, [&](Index3 node) {
-      sum += std::pow(std::min(u[node] - phi_[node], scaled_defect(u, node)), 2);
+      sum += std::pow(
+          std::clamp(scaled_defect(u, node), u[node] - psi_[node], u[node] - phi_[node]), 2);
     });
     return std::sqrt(sum);
   }
@@ -101,6 +111,7 @@ class Reference {
   double inverse_dt_;
   double time_;
   Field<> phi_;
+  Field<> psi_;
   Field<> g_;
   Field<> u_;
 };

@@ -72,7 +72,9 @@ TEST_P(Stopping, TheUnitsOfTheDataChangeNothing) {
 TEST_P(Stopping, TheFirstStepThatFailsEndsTheRun) {
   const Problem problem{
       .grid = {{15, 15, 15}}, .source = Formula("t > 2.5"), .steps = obstacle::TimeSteps{9, 1}};
-  const Result result = solve(MPI_COMM_WORLD, device, problem, {.max_iterations = 5}).result();
+  const Result result =
+      solve(MPI_COMM_WORLD, device, problem, {.method = Method::jacobi, .max_iterations = 5})
+          .result();
   EXPECT_EQ(result.status, Status::iteration_limit);
   EXPECT_EQ(result.time, 3);
   EXPECT_EQ(result.iterations, 5);

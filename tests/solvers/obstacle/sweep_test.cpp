@@ -7,8 +7,8 @@
 namespace halostep::test {
 namespace {
 
-/// A random problem that stops after a few sweeps, on a random split. Some blocks are one node
-/// thick, and some are wide enough for several tiles of the GPU's kernel.
+/// A random problem that stops after a few sweeps, on a random split. Some blocks are wide enough
+/// for several tiles of the GPU's kernel.
 struct Case {
   Problem problem;
   Options options;
@@ -17,13 +17,7 @@ struct Case {
   Case(int seed, int ranks) {
     Random random(seed);
     const Index3 parts = random.process_grid(ranks);
-    Index3 shape;
-    for (int axis = 0; axis < 3; ++axis) {
-      constexpr Index3 largest{140, 80, 50};
-      shape[axis] =
-          2 + parts[axis] + random.integer(0, random.integer(0, 2) == 0 ? 3 : largest[axis]);
-    }
-    problem = random_problem(random, shape);
+    problem = random_problem(random, random_shape(random, parts, {140, 80, 50}));
     sweeps = random.integer(1, 7);
     const Method method = random.coin() ? Method::jacobi : Method::red_black;
     options = {
@@ -81,8 +75,8 @@ TEST_P(Sweeps, ManyStepsGiveTheBitsOfOneRank) {
   Problem problem = dome(21);
   problem.obstacle = Formula("1 - (x - t)^2 - y^2 - z^2 - t");
   problem.steps = {12, 0.01};
-  const Solver together = solve(MPI_COMM_WORLD, device, problem);
-  const Solver alone = solve(MPI_COMM_SELF, device, problem);
+  const Solver together = solve(MPI_COMM_WORLD, device, problem, {Method::red_black});
+  const Solver alone = solve(MPI_COMM_SELF, device, problem, {Method::red_black});
   EXPECT_EQ(together.result().iterations, alone.result().iterations);
   EXPECT_EQ(distance(own_solution(together), own_solution(alone)), 0);
 }

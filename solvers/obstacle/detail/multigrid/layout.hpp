@@ -1,0 +1,35 @@
+#pragma once
+// The grids of a hierarchy and their split over the ranks: geometry, with no memory or messages.
+
+#include <halostep/comm/detail/distributed_array.hpp>
+#include <halostep/solvers/obstacle/detail/multigrid/axis.hpp>
+
+namespace halostep::obstacle::multigrid {
+
+/// The red-black sweeps before a coarse correction, and again after it.
+inline constexpr int smoothing_sweeps = 2;
+/// One exchange serves those sweeps, the residual and its restriction.
+inline constexpr Halo coarse_halo{2 * smoothing_sweeps + 2, Halo::Reach::corners};
+
+struct Layout {
+  std::array<Axis, 3> axes;
+  double reaction;  ///< with 1/dt
+  Decomposition blocks;
+  /// The blocks that lie under the finer grid's. They differ from `blocks` if it is gathered.
+  Decomposition inherited;
+  bool is_gathered = false;
+
+  [[nodiscard]] Box unknowns() const;
+  /// The factor with which red-black sweeps smooth best.
+  [[nodiscard]] double relaxation() const;
+  /// The nodes of the coarser grid that interpolate to a box.
+  [[nodiscard]] Box parents(const Layout& coarse, const Box& box) const;
+
+  static Layout finest(const Problem& problem, const Decomposition& blocks);
+};
+
+/// From the finest grid down to one that a few sweeps solve. Grids go onto fewer ranks as they
+/// shrink, so that a block keeps `least_block` nodes.
+std::vector<Layout> coarsen(Layout finest, std::int64_t least_block);
+
+}  // namespace halostep::obstacle::multigrid
