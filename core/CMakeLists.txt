@@ -5,6 +5,7 @@ halostep_layer(core
   detail/blas_cuda.cpp
   detail/buffer.cpp
   detail/copy.cu
+  detail/cublas_cuda.cpp
   detail/gpu_cuda.cpp
   detail/host.cpp
   detail/sample.cu
@@ -15,7 +16,8 @@ set_source_files_properties(detail/host.cpp PROPERTIES
 target_include_directories(halostep_core SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(halostep_core PRIVATE hwy::hwy)
 if(HALOSTEP_CUDA)
-  target_link_libraries(halostep_core PRIVATE CUDA::cudart_static CUDA::cublas)
+  target_link_libraries(halostep_core PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+  target_link_options(halostep_core INTERFACE LINKER:-rpath,${CUDAToolkit_LIBRARY_DIR}) # for cuBLAS
 else()
   target_sources(halostep_core PRIVATE detail/gpu_absent.cpp)
 endif()

@@ -37,7 +37,9 @@ function(halostep_test name)
 endfunction()
 
 halostep_test(core RANKS 1
-  SOURCES core/boxes_test.cpp core/formula_test.cpp core/loops_test.cu core/warp_test.cu)
+  SOURCES core/boxes_test.cpp core/cublas_cuda.cpp core/formula_test.cpp core/loops_test.cu
+          core/warp_test.cu)
+target_link_libraries(test_core PRIVATE $<TARGET_NAME_IF_EXISTS:CUDA::toolkit>)
 halostep_test(comm RANKS 1 2 3 4 7 LIBRARIES halostep_delays
   SOURCES comm/communicator_test.cpp comm/decomposition_test.cpp comm/halo_test.cpp)
 halostep_test(io RANKS 1 3 LIBRARIES halostep_io fmt::fmt
