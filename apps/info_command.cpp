@@ -8,6 +8,7 @@
 #include <halostep/core/detail/gpu.hpp>
 #include <halostep/core/detail/host.hpp>
 #include <halostep/core/detail/text.hpp>
+#include <halostep/solvers/obstacle/detail/iteration.hpp>
 
 namespace halostep {
 namespace {
@@ -57,6 +58,7 @@ Json describe_run(const Context& context) {
           {"mpi", mpi_library()},
           {"cuda_aware_mpi", mpi_is_cuda_aware()},
           {"hdf5", fmt::format("{}.{}.{}", H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE)},
+          {"petsc", obstacle::petsc_version().empty() ? Json() : Json(obstacle::petsc_version())},
           {"simd", host::simd()},
           {"placement", placement}};
 }
@@ -70,6 +72,7 @@ std::string as_text(const Json& run) {
       {{"CUDA", text(run["cuda"], "not in this build")},
        {"MPI", mpi_library() + (mpi_is_cuda_aware() ? ", CUDA-aware" : ", not CUDA-aware")},
        {"HDF5", text(run["hdf5"], "") + ", parallel"},
+       {"PETSc", text(run["petsc"], "not in this build")},
        {"CPU", fmt::format("{}, with {}", host::processor(), host::simd())}},
       {}};
   for (const Json& rank : run["placement"]) {

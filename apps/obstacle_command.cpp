@@ -45,17 +45,20 @@ OptionGroup problem_options() {
 }
 
 OptionGroup solver_options() {
-  return {"Solver",
-          {{"method", "auto|multigrid|red-black|jacobi", "auto",
-            "auto is multigrid, or red-black if an exchange is named"},
-           {"exchange", "sync|async", "", "whether ranks wait for their halos (default: sync)"},
-           {"relaxation", "OMEGA|auto", "",
-            "below 2; auto saves synchronous red-black most of its sweeps (default: 1, and auto "
-            "for multigrid)"},
-           {"tolerance", "TOL", "1e-8", "for the relative residual"},
-           {"max-iterations", "N", "", "sweeps or cycles in a step (default: no limit)"},
-           {"process-grid", "PXxPYxPZ", "", "ranks on each axis (default: chosen for you)"},
-           halo_route_option()}};
+  return {
+      "Solver",
+      {{"method", "auto|multigrid|red-black|jacobi|petsc", "auto",
+        "auto is multigrid, or red-black if an exchange is named"},
+       {"exchange", "sync|async", "", "whether ranks wait for their halos (default: sync)"},
+       {"relaxation", "OMEGA|auto", "",
+        "below 2; auto saves synchronous red-black most of its sweeps (default: 1, and auto "
+        "for multigrid)"},
+       {"tolerance", "TOL", "1e-8", "for the relative residual"},
+       {"max-iterations", "N", "", "sweeps, cycles or Newton steps in a step (default: no limit)"},
+       {"petsc-options", "TEXT", "",
+        "for the method petsc, such as \"-snes_vi_monitor -ksp_rtol 1e-3\""},
+       {"process-grid", "PXxPYxPZ", "", "ranks on each axis (default: chosen for you)"},
+       halo_route_option()}};
 }
 
 std::optional<TimeSteps> read_steps(const Settings& settings) {
@@ -113,6 +116,7 @@ Options read_options(const Settings& settings) {
     options.max_iterations = settings["max-iterations"].integer();
   if (settings.given("process-grid")) options.process_grid = settings["process-grid"].shape(false);
   options.halo_route = settings["halo-route"].choice<HaloRoute>(route_words);
+  if (settings.given("petsc-options")) options.petsc_options = settings["petsc-options"].text();
   return options;
 }
 
@@ -170,6 +174,9 @@ std::string resolved_config(Settings& settings, const Result& result) {
 ExitCode run(Context& context) {
   const Problem problem = context.ranks.agree([&] { return read_problem(context.settings); });
   const Options options = context.ranks.agree([&] { return read_options(context.settings); });
+  if (options.method == Method::petsc && context.device.is_gpu())
+    context.settings.warn(
+        "PETSc solves on the CPU, with one core a rank; the GPU only holds the data");
   Output output(context, problem.steps ? problem.steps->count : 0);
   ObstacleStepper stepper(context, problem, options);
   return run_to_end(context, stepper, output, resolved_config(context.settings, stepper.result()));

@@ -18,6 +18,7 @@ constexpr auto status_words = std::to_array<std::pair<std::string_view, Status>>
      {"diverged", Status::diverged}});
 
 std::string noun_for(const Result& result) {
+  if (result.method == Method::petsc) return "Newton step";
   return result.method == Method::multigrid ? "cycle" : "sweep";
 }
 

@@ -11,7 +11,8 @@ inline constexpr auto method_words =
     std::to_array<std::pair<std::string_view, Method>>({{"auto", Method::automatic},
                                                         {"jacobi", Method::jacobi},
                                                         {"red-black", Method::red_black},
-                                                        {"multigrid", Method::multigrid}});
+                                                        {"multigrid", Method::multigrid},
+                                                        {"petsc", Method::petsc}});
 inline constexpr auto exchange_words = std::to_array<std::pair<std::string_view, Exchange>>(
     {{"sync", Exchange::synchronous}, {"async", Exchange::asynchronous}});
 

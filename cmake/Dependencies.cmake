@@ -13,6 +13,15 @@ if(NOT HDF5_IS_PARALLEL)
   message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} is serial; set HDF5_ROOT to a parallel one")
 endif()
 
+find_package(PkgConfig)
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(PETSC QUIET IMPORTED_TARGET PETSc>=3.18)
+endif()
+option(HALOSTEP_PETSC "Build the method petsc" ${PETSC_FOUND})
+if(HALOSTEP_PETSC AND NOT PETSC_FOUND)
+  message(FATAL_ERROR "HALOSTEP_PETSC is on, but pkg-config finds no PETSc 3.18 or later")
+endif()
+
 # Several Pythons are often installed: take the first that can run the plotting script.
 function(halostep_can_plot result python)
   execute_process(COMMAND ${python} -c "import h5py, matplotlib"

@@ -24,3 +24,11 @@ halostep_layer(obstacle
 target_link_libraries(halostep_obstacle PUBLIC halostep_comm PRIVATE hwy::hwy)
 # Otherwise the compiler keeps a branch wherever the value not chosen might raise a flag.
 set_source_files_properties(detail/multigrid/steps_cpu.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+
+if(HALOSTEP_PETSC)
+  target_sources(halostep_obstacle PRIVATE
+    detail/petsc/iteration.cpp detail/petsc/library.cpp detail/petsc/stage.cpp)
+  target_link_libraries(halostep_obstacle PRIVATE PkgConfig::PETSC)
+else()
+  target_sources(halostep_obstacle PRIVATE detail/petsc/absent.cpp)
+endif()

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <string>
 
 #include <halostep/comm/halo_route.hpp>
 #include <halostep/core/grid.hpp>
@@ -39,7 +40,7 @@ struct Problem {
   std::array<std::array<bool, 2>, 3> zero_flux{};
 };
 
-enum class Method : std::uint8_t { automatic, jacobi, red_black, multigrid };
+enum class Method : std::uint8_t { automatic, jacobi, red_black, multigrid, petsc };
 enum class Exchange : std::uint8_t { synchronous, asynchronous };
 
 struct Options {
@@ -49,11 +50,13 @@ struct Options {
   /// Richardson 1.
   std::optional<double> relaxation{};
   double tolerance = 1e-8;
-  std::optional<std::int64_t> max_iterations{};  ///< sweeps or cycles in one step
+  std::optional<std::int64_t> max_iterations{};  ///< in one step
   std::optional<Index3> process_grid{};
   HaloRoute halo_route = HaloRoute::automatic;
   /// In place of 1, synchronous red-black takes the best factor for the unconstrained problem.
   bool over_relax = false;
+  /// As on PETSc's command line. They override the method's own.
+  std::string petsc_options{};
 };
 
 }  // namespace halostep::obstacle

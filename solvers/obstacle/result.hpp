@@ -35,7 +35,7 @@ struct ErrorNorms {
 /// history, it is the same on every rank.
 struct Result {
   Status status = Status::running;
-  /// Sweeps, or multigrid's cycles, over all steps, on the rank that did most.
+  /// Sweeps, multigrid's cycles or PETSc's Newton steps over all steps, on the rank that did most.
   std::int64_t iterations = 0;
   /// The largest relative residual that a step ended with.
   double residual = 0;

@@ -29,24 +29,29 @@ Level finest_level(const Communicator& ranks, const Device& device, const Proble
     return Decomposition::balanced(grid.shape, unknowns_of(problem), ranks.size(),
                                    options.process_grid);
   });
+  constexpr int petsc_arrays = 80;  // as measured, with its matrices
   const bool has_hierarchy = method == Method::multigrid;
   const Halo halo = has_hierarchy ? Halo{pass_reach, Halo::Reach::corners} : pass_halo;
   const HaloSetup setup{ranks, device, blocks, halo, sizeof(double), options.halo_route};
   const auto array_bytes =
       static_cast<double>(DistributedArray<double>::bytes(Block(blocks, ranks.rank(), halo)));
-  require_memory(ranks, device,
-                 (2 + ProblemData::array_count(problem)) * array_bytes +
-                     static_cast<double>(setup.buffer_bytes()) +
-                     (has_hierarchy ? multigrid::Hierarchy::bytes(problem, setup) : 0),
-                 "a " + shape_text(grid.shape) + " grid");
+  require_memory(
+      ranks, device,
+      (2 + ProblemData::array_count(problem)) * array_bytes +
+          static_cast<double>(setup.buffer_bytes()) +
+          (method == Method::petsc && !device.is_gpu() ? petsc_arrays * array_bytes : 0) +
+          (has_hierarchy ? multigrid::Hierarchy::bytes(problem, setup) : 0),
+      "a " + shape_text(grid.shape) + " grid");
   return ranks.agree([&] { return Level(setup, Stencil(problem)); });
 }
 
 std::unique_ptr<Iteration> make_iteration(const Problem& problem, Level& level,
-                                          const Sweeps& sweeps, Exchange exchange) {
+                                          const Sweeps& sweeps, const Options& options) {
+  if (sweeps.method == Method::petsc)
+    return petsc_iteration(problem, level, sweeps, options.petsc_options);
   if (sweeps.method == Method::multigrid) return multigrid_iteration(problem, level, sweeps);
-  return exchange == Exchange::synchronous ? synchronous_iteration(level, sweeps)
-                                           : asynchronous_iteration(level, sweeps);
+  return options.exchange != Exchange::asynchronous ? synchronous_iteration(level, sweeps)
+                                                    : asynchronous_iteration(level, sweeps);
 }
 
 }  // namespace
@@ -66,7 +71,7 @@ class Solver::Run {
     result_.method = sweeps_.method;
     result_.exchange = options.exchange.value_or(Exchange::synchronous);
     result_.relaxation = sweeps_.relaxation;
-    iteration_ = make_iteration(problem, level_, sweeps_, result_.exchange);
+    iteration_ = make_iteration(problem, level_, sweeps_, options);
     result_.process_grid = level_.setup().blocks.process_grid();
     result_.halo_routes = iteration_->halo_routes();
     result_.time = problem.start_time;

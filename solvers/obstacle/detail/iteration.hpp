@@ -53,5 +53,10 @@ std::unique_ptr<Iteration> asynchronous_iteration(Level& level, const Sweeps& sw
 /// Each iteration is a cycle. The level's halo must reach round corners.
 std::unique_ptr<Iteration> multigrid_iteration(const Problem& problem, Level& level,
                                                const Sweeps& sweeps);
+/// Each iteration is a Newton step of PETSc's, on the CPU. Throws in a build without it.
+std::unique_ptr<Iteration> petsc_iteration(const Problem& problem, Level& level,
+                                           const Sweeps& sweeps, const std::string& options);
+/// Empty in a build without PETSc.
+std::string petsc_version();
 
 }  // namespace halostep::obstacle

@@ -26,6 +26,8 @@ class Judge {
   [[nodiscard]] bool at_rounding_level(const Norms& norms) const {
     return norms.residual <= rounding_ * norms.solution;
   }
+  /// Whether coarse grids would give a better start than a guess with these norms.
+  [[nodiscard]] bool is_cold(const Norms& norms) const { return relative(norms) > 0.1; }
   [[nodiscard]] double relative(const Norms& norms) const;
   /// The residual at which an iterate of this size counts as converged.
   [[nodiscard]] double target(const Norms& norms) const;

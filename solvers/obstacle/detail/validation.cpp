@@ -23,7 +23,7 @@ double usual_relaxation(Method method, const Problem& problem, const Options& op
   // Young's factor for red-black. Jacobi's spectrum is symmetric, so its best factor is 1, and with
   // stale halos over-relaxation can diverge.
   const double radius = Stencil(problem).jacobi_radius();
-  if (!options.over_relax || method == Method::jacobi ||
+  if (!options.over_relax || method != Method::red_black ||
       options.exchange == Exchange::asynchronous || radius >= 1)
     return 1;
   return 2 / (1 + std::sqrt(1 - radius * radius));
@@ -68,6 +68,8 @@ Sweeps choose_sweeps(const Problem& problem, const Options& options) {
   require(limit >= 0, "max-iterations is {}, but it cannot be negative", limit);
 
   const Method method = choose_method(options);
+  require(options.petsc_options.empty() || method == Method::petsc,
+          "PETSc's options need the method petsc");
   const Stencil stencil(problem);
   const double relaxation = options.relaxation.value_or(usual_relaxation(method, problem, options));
   validate_relaxation(method, relaxation, stencil.jacobi_amplification());

@@ -107,7 +107,7 @@ TEST(MultigridAxis, CellsStayEvenAndTransfersKeepStraightLines) {
     while (fine.can_coarsen()) {
       const Axis coarse = fine.coarsened();
       std::vector<double> kept(coarse.size());
-      for (int i = 0; i < coarse.size(); ++i) kept[i] = x[fine.children(coarse, i).centre];
+      for (int i = 0; i < coarse.size(); ++i) kept[i] = x[fine.children(coarse, i).nodes[1]];
       for (int i = 0; i < fine.size(); ++i) {
         const auto [left, right, share] = fine.parents(coarse, i);
         ASSERT_NEAR(std::lerp(kept[left], kept[right], share), x[i], 1e-12);

@@ -60,10 +60,11 @@ Parents Axis::parents(const Axis& coarse, int index) const {
 }
 
 Children Axis::children(const Axis& coarse, int coarse_index) const {
-  Children result{first_from(coarse, coarse_index), {}};
+  const int centre = first_from(coarse, coarse_index);
+  Children result{{index_before(centre, size()), centre, index_after(centre, size())}, {}};
   double total = 0;
   for (int i = 0; i < 3; ++i) {
-    const int index = result.centre + i - 1;
+    const int index = centre + i - 1;
     if (index < 0 || index >= size()) continue;
     const auto [left, right, share] = parents(coarse, index);
     const double hat = (left == coarse_index ? 1 - share : 0) + (right == coarse_index ? share : 0);

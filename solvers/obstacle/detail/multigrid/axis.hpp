@@ -15,10 +15,10 @@ struct Parents {
   double share;
 };
 
-/// The fine node that a coarse one lies on, and the weights of it and its neighbours in the
+/// The fine node that a coarse one lies on, between its neighbours, and their weights in the
 /// restriction.
 struct Children {
-  int centre;
+  std::array<int, 3> nodes;
   std::array<double, 3> weights;
 };
 

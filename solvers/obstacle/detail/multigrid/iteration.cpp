@@ -15,8 +15,7 @@ class MultigridIteration final : public Iteration {
   void begin(const Judge& judge, const Norms& initial) override {
     judge_ = std::make_unique<Judge>(judge);
     hierarchy_.load_data();
-    // A later step, or a good guess, is a better start than the coarse grids would give.
-    starts_cold_ = total_ == 0 && judge.relative(initial) > 0.1;
+    starts_cold_ = total_ == 0 && judge.is_cold(initial);
     done_ = age_ = progress_at_ = 0;
     smoothing_ = smoothing_sweeps;
     best_ = initial.residual;

@@ -98,7 +98,7 @@ struct TierView {
       case inject_free:
         return store(coarse_u[node], cover[under(node)] >= 0, 1, 0);
       case spread_along: {
-        const auto [left, right, share] = parents[0][x];
+        const auto& [left, right, share] = parents[0][x];
         return store(halfway[node], mix(coarse_u[{left, y, z}], coarse_u[{right, y, z}], share));
       }
       case spread_cover: {
@@ -110,14 +110,16 @@ struct TierView {
 
   /// The fine node that a coarse one lies on.
   [[nodiscard]] HALOSTEP_HOST_DEVICE Index3 under(Index3 node) const {
-    return {children[0][node.x].centre, children[1][node.y].centre, children[2][node.z].centre};
+    return {children[0][node.x].nodes[1], children[1][node.y].nodes[1],
+            children[2][node.z].nodes[1]};
   }
 
  private:
   struct Covered {
     View<float> cover;
     HALOSTEP_HOST_DEVICE double operator[](Index3 node) const {
-      return std::max(+cover[node], 0.0F);
+      const float value = cover[node];
+      return (value + std::fabs(value)) / 2;  // max(value, 0), in a form that gets SIMD
     }
   };
 
@@ -206,22 +208,20 @@ struct TierView {
   }
 
   template <class Value>
-  [[nodiscard]] HALOSTEP_HOST_DEVICE static double gathered(const Children& from, int count,
+  [[nodiscard]] HALOSTEP_HOST_DEVICE static double gathered(const Children& from,
                                                             const Value& value) {
-    return from.weights[0] * value(index_before(from.centre, count)) +
-           from.weights[1] * value(from.centre) +
-           from.weights[2] * value(index_after(from.centre, count));
+    return from.weights[0] * value(from.nodes[0]) + from.weights[1] * value(from.nodes[1]) +
+           from.weights[2] * value(from.nodes[2]);
   }
 
   [[nodiscard]] HALOSTEP_HOST_DEVICE double gathered_across(Index3 node) const {
-    return gathered(children[2][node.z], shape.z, [&](int z) {
-      return gathered(children[1][node.y], shape.y, [&](int y) { return spare[{node.x, y, z}]; });
+    return gathered(children[2][node.z], [&](int z) {
+      return gathered(children[1][node.y], [&](int y) { return spare[{node.x, y, z}]; });
     });
   }
 
   [[nodiscard]] HALOSTEP_HOST_DEVICE double gathered_along(Index3 node) const {
-    return gathered(children[0][node.x], shape.x,
-                    [&](int x) { return halfway[{x, node.y, node.z}]; });
+    return gathered(children[0][node.x], [&](int x) { return halfway[{x, node.y, node.z}]; });
   }
 };
 

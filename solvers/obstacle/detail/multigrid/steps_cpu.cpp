@@ -26,13 +26,12 @@ HWY_FLATTEN void run_rows(const TierView tier, const Box box) {
     for (int y = box.lower.y; y < box.upper.y; ++y) {
       const Site row = Site::of({0, y, z}, tier.shape);
 #pragma GCC ivdep
-      for (int x = inner_begin; x < inner_end; ++x) {
+      for (int x = inner_begin; x < inner_end; ++x)
         tier.apply(
             Chosen,
             {{x, y, z}, {x - 1, row.before.y, row.before.z}, {x + 1, row.after.y, row.after.z}});
-      }
-      for (int x = box.lower.x == 0 ? 0 : last; x <= last && x < box.upper.x;
-           x += std::max(last, 1))
+      // The two ends of the grid have mirrored neighbours.
+      for (int x = box.lower.x == 0 ? 0 : last; x < box.upper.x; x += std::max(last, 1))
         tier.apply(Chosen, Site::of({x, y, z}, tier.shape));
     }
   }

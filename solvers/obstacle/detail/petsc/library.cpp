@@ -1,0 +1,51 @@
+#include <halostep/solvers/obstacle/detail/petsc/library.hpp>
+
+#include <halostep/core/error.hpp>
+
+namespace halostep::obstacle::petsc {
+namespace {
+
+/// PETSc is one for the whole process, so all solvers share its start and its end.
+std::shared_ptr<void> keep_running() {
+  static std::weak_ptr<void> started;
+  if (PetscInitializeCalled == PETSC_TRUE) return started.lock();
+  // Each object gets its solver's communicator, so no rank need wait for another here.
+  PETSC_COMM_WORLD = MPI_COMM_SELF;
+  check(PetscOptionsSetValue(nullptr, "-no_signal_handler", nullptr));
+  check(PetscInitializeNoArguments());
+  const std::shared_ptr<void> running(nullptr, [](void* /*nothing*/) { PetscFinalize(); });
+  started = running;
+  return running;
+}
+
+}  // namespace
+
+void check(PetscErrorCode code) {
+  if (code == 0) return;
+  const char* kind = nullptr;
+  char* detail = nullptr;
+  PetscErrorMessage(code, &kind, &detail);
+  const std::string text = detail != nullptr && *detail != '\0' ? detail
+                           : kind != nullptr                    ? kind
+                                                                : "it failed";
+  const std::string message = "PETSc: " + text.substr(0, text.find('\n'));
+  throw code == PETSC_ERR_MEM ? machine_error(message) : input_error(message);
+}
+
+Session::Session(const std::string& options) : running_(keep_running()) {
+  check(PetscOptionsCreate(options_.slot()));
+  const Scope scope(*this);
+  check(PetscOptionsInsertString(options_, options.c_str()));
+}
+
+Session::Scope::Scope(const Session& session) {
+  check(PetscOptionsPush(session.options_));
+  check(PetscPushErrorHandler(PetscReturnErrorHandler, nullptr));
+}
+
+Session::Scope::~Scope() {
+  PetscPopErrorHandler();
+  PetscOptionsPop();
+}
+
+}  // namespace halostep::obstacle::petsc

@@ -1,0 +1,84 @@
+#pragma once
+// PETSc behind plain C++: failures throw, and objects free themselves.
+
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+
+#include <petscdmda.h>
+#include <petscsnes.h>
+
+namespace halostep::obstacle::petsc {
+
+static_assert(std::is_same_v<PetscScalar, double>, "halostep needs a PETSc with real doubles");
+
+void check(PetscErrorCode code);
+
+template <class T, PetscErrorCode (*Destroy)(T*)>
+class Owned {
+ public:
+  Owned() = default;
+  Owned(const Owned&) = delete;
+  Owned& operator=(const Owned&) = delete;
+  ~Owned() { Destroy(&object_); }
+
+  /// Where a call that creates the object puts it.
+  T* slot() { return &object_; }
+  operator T() const { return object_; }
+
+ private:
+  T object_ = nullptr;
+};
+
+using Vector = Owned<Vec, VecDestroy>;
+using Matrix = Owned<Mat, MatDestroy>;
+
+/// This rank's entries of a vector, while it lives. `Value` is const to read them.
+template <class Value>
+class Entries {
+ public:
+  explicit Entries(Vec vector) : vector_(vector) {
+    if constexpr (std::is_const_v<Value>) {
+      check(VecGetArrayRead(vector, &data_));
+    } else {
+      check(VecGetArray(vector, &data_));
+    }
+  }
+  Entries(const Entries&) = delete;
+  Entries& operator=(const Entries&) = delete;
+  ~Entries() {
+    if constexpr (std::is_const_v<Value>) {
+      VecRestoreArrayRead(vector_, &data_);
+    } else {
+      VecRestoreArray(vector_, &data_);
+    }
+  }
+
+  [[nodiscard]] Value* data() const { return data_; }
+
+ private:
+  Vec vector_;
+  Value* data_ = nullptr;
+};
+
+/// Keeps PETSc running, unless the program has started it itself, and holds one solver's options.
+class Session {
+ public:
+  explicit Session(const std::string& options);
+
+  /// While it lives, PETSc reads these options, and leaves its errors to `check`.
+  class Scope {
+   public:
+    explicit Scope(const Session& session);
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope();
+  };
+
+ private:
+  std::shared_ptr<void> running_;
+  Owned<PetscOptions, PetscOptionsDestroy> options_;
+};
+
+}  // namespace halostep::obstacle::petsc
