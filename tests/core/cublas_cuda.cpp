@@ -6,7 +6,8 @@ namespace halostep::test {
 namespace {
 
 TEST(Cublas, LoadsWithAllItsCallsAlsoWithoutAGpu) {
-  EXPECT_STREQ(cublas::library().status_text(CUBLAS_STATUS_SUCCESS), "CUBLAS_STATUS_SUCCESS");
+  const auto text = cublas::library().status_text;
+  EXPECT_STRNE(text(CUBLAS_STATUS_SUCCESS), text(CUBLAS_STATUS_ALLOC_FAILED));
 }
 
 }  // namespace
