@@ -162,7 +162,7 @@ void Hierarchy::solve(int tier, Cycle cycle) {  // NOLINT(misc-no-recursion)
 
 /// Each colour spoils a layer of the halo, and `reach` layers are left right.
 void Hierarchy::smooth(int tier, Operation red, Operation black, int reach) {
-  for (int left = 2 * smoothing_sweeps - 1; left >= 0; --left)
+  for (int left = 2 * coarse_sweeps - 1; left >= 0; --left)
     run(left % 2 == 1 ? red : black, tier, tiers_[tier].unknowns(reach + left));
 }
 

@@ -5,19 +5,27 @@
 namespace halostep::obstacle {
 namespace {
 
-using multigrid::smoothing_sweeps;
+/// The finest grid's sweeps before a correction, and again after it. They cost little beside the
+/// rest of a cycle, and under convection they do much of the work.
+int usual_smoothing(const Problem& problem, const Level& level) {
+  return multigrid::Layout::finest(problem, level.setup().blocks).is_convective() ? 4 : 3;
+}
 
 class MultigridIteration final : public Iteration {
  public:
   MultigridIteration(const Problem& problem, Level& level, const Sweeps& sweeps)
-      : level_(&level), sweeps_(sweeps), sweeper_(level), hierarchy_(problem, level, sweeper_) {}
+      : level_(&level),
+        sweeps_(sweeps),
+        usual_smoothing_(usual_smoothing(problem, level)),
+        sweeper_(level),
+        hierarchy_(problem, level, sweeper_) {}
 
   void begin(const Judge& judge, const Norms& initial) override {
     judge_ = std::make_unique<Judge>(judge);
     hierarchy_.load_data();
     starts_cold_ = total_ == 0 && judge.is_cold(initial);
     done_ = age_ = progress_at_ = 0;
-    smoothing_ = smoothing_sweeps;
+    smoothing_ = usual_smoothing_;
     best_ = initial.residual;
   }
 
@@ -44,7 +52,7 @@ class MultigridIteration final : public Iteration {
 
  private:
   void smooth() {
-    const double relaxation = smoothing_ > smoothing_sweeps ? 1 : sweeps_.relaxation;
+    const double relaxation = smoothing_ > usual_smoothing_ ? 1 : sweeps_.relaxation;
     for (std::int64_t i = 0; i < smoothing_; ++i) sweeper_.pass(Pass::red_black_sweep, relaxation);
     age_ += smoothing_;
   }
@@ -65,6 +73,7 @@ class MultigridIteration final : public Iteration {
 
   Level* level_;
   Sweeps sweeps_;
+  int usual_smoothing_;
   Sweeper sweeper_;
   multigrid::Hierarchy hierarchy_;
   std::unique_ptr<Judge> judge_;

@@ -99,9 +99,13 @@ Box Layout::unknowns() const {
           {x.end_unknown(), y.end_unknown(), z.end_unknown()}};
 }
 
+bool Layout::is_convective() const {
+  return std::ranges::any_of(axes, [](const Axis& axis) { return axis.cell_peclet() >= 1; });
+}
+
 double Layout::relaxation() const {
-  if (std::ranges::any_of(axes, [](const Axis& axis) { return axis.cell_peclet() >= 1; })) return 1;
-  constexpr std::array by_dimension{1.0, 1.0, 1.07, 1.15};
+  if (is_convective()) return 1;
+  constexpr std::array by_dimension{1.0, 1.0, 1.2, 1.3};
   const double radius = std::min(ties(*this) / diagonal(*this), 1.0);
   const double young = 2 / (1 + std::sqrt(1 - radius * radius));
   return std::min(by_dimension[std::ranges::count_if(axes, &Axis::can_coarsen)], young);

@@ -6,10 +6,10 @@
 
 namespace halostep::obstacle::multigrid {
 
-/// The red-black sweeps before a coarse correction, and again after it.
-inline constexpr int smoothing_sweeps = 2;
+/// The red-black sweeps of a coarse grid before its correction, and again after it.
+inline constexpr int coarse_sweeps = 2;
 /// One exchange serves those sweeps, the residual and its restriction.
-inline constexpr Halo coarse_halo{2 * smoothing_sweeps + 2, Halo::Reach::corners};
+inline constexpr Halo coarse_halo{2 * coarse_sweeps + 2, Halo::Reach::corners};
 
 struct Layout {
   std::array<Axis, 3> axes;
@@ -20,6 +20,7 @@ struct Layout {
   bool is_gathered = false;
 
   [[nodiscard]] Box unknowns() const;
+  [[nodiscard]] bool is_convective() const;
   /// The factor with which red-black sweeps smooth best.
   [[nodiscard]] double relaxation() const;
   /// The nodes of the coarser grid that interpolate to a box.
