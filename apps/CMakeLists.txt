@@ -6,6 +6,7 @@ halostep_layer(apps
   info_command.cpp
   obstacle_command.cpp
   obstacle_report.cpp
+  option_command.cpp
   output.cpp
   particles_command.cpp
   progress.cpp
@@ -16,7 +17,7 @@ halostep_layer(apps
   tsp_command.cpp
   tsp_options.cpp)
 target_link_libraries(halostep_apps
-  PUBLIC halostep_io halostep_field halostep_obstacle halostep_particles halostep_tsp
+  PUBLIC halostep_io halostep_field halostep_obstacle halostep_option halostep_particles halostep_tsp
   PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
 
 add_executable(halostep main.cpp)

@@ -39,6 +39,7 @@ struct Command {
 };
 
 Command obstacle_command();
+Command option_command();
 Command field_command();
 Command particles_command();
 Command tsp_command();

@@ -31,8 +31,8 @@ std::vector<Command> all_commands() {
        {"device", "auto|cpu|cuda", "auto", "auto takes GPUs if every rank has one"},
        {"json", "", "", "print the summary as one JSON object"},
        {"quiet", "", "", "show no progress"}}};
-  std::vector commands{obstacle_command(), field_command(), particles_command(), tsp_command(),
-                       info_command()};
+  std::vector commands{obstacle_command(),  option_command(), field_command(),
+                       particles_command(), tsp_command(),    info_command()};
   for (Command& command : commands) command.groups.push_back(general);
   return commands;
 }

@@ -15,7 +15,7 @@ void require_fit_to_write(const std::filesystem::path& path, const Settings& set
 /// Calls are collective, and do nothing if no output was asked for.
 class Output {
  public:
-  enum class Kind : std::uint8_t { steps, field, tour };
+  enum class Kind : std::uint8_t { single, steps, field, tour };
   enum class Format : std::uint8_t { hdf5, opendx, csv, tour };
 
   static OptionGroup options(Kind kind);

@@ -12,7 +12,9 @@ namespace halostep {
 
 struct Figure {
   std::string name;
-  std::variant<bool, std::int64_t, double, std::string, std::vector<std::int64_t>> value;
+  std::variant<bool, std::int64_t, double, std::string, std::vector<std::int64_t>,
+               std::vector<double>>
+      value;
 };
 
 /// How a run ended: figures for programs and for the result file, and rows for people.

@@ -1,4 +1,5 @@
 add_subdirectory(obstacle)
+add_subdirectory(option)
 add_subdirectory(field)
 add_subdirectory(particles)
 add_subdirectory(tsp)

@@ -12,10 +12,14 @@
 
 namespace halostep::obstacle {
 
-/// Implicit Euler steps, with the data taken at the end of each.
+/// Implicit steps, with the data taken at the end of each.
 struct TimeSteps {
   std::int64_t count = 1;
-  double dt = 0;
+  double dt = 0;  ///< their mean length
+  /// BDF2 in place of Euler, except for the first two steps, which damp a rough start.
+  bool second_order = false;
+  /// From 1 to 3. Step k ends after the share (k/count)^grading of the time.
+  double grading = 1;
 };
 
 /// Find u >= obstacle with

@@ -14,6 +14,19 @@ struct Reference {
   }
 };
 
+struct SecondOrderStart {
+  BackwardDifference difference;
+  View<double> u, older, rhs;
+
+  HALOSTEP_HOST_DEVICE void operator()(Index3 node) const {
+    const double last = u[node];
+    const double before = older[node];
+    rhs[node] += difference.last * last - difference.older * before;
+    u[node] = last + difference.growth * (last - before);
+    older[node] = last;
+  }
+};
+
 struct Difference {
   Box owned;
   View<const double> u;
@@ -50,6 +63,12 @@ struct Contact {
 void put_reference_in_next(const Level& level, const Operand& obstacle) {
   for_each(level.device(), level.block().stored & level.unknowns(),
            Reference{obstacle, level.next().view()});
+}
+
+void start_second_order_step(const Level& level, const BackwardDifference& difference,
+                             View<double> older, View<double> rhs) {
+  for_each(level.device(), level.block().stored & level.unknowns(),
+           SecondOrderStart{difference, level.current().view(), older, rhs});
 }
 
 void subtract_iterate_from_next(const Level& level) {

@@ -4,11 +4,16 @@
 #include <span>
 
 #include <halostep/solvers/obstacle/detail/level.hpp>
+#include <halostep/solvers/obstacle/detail/time_steps.hpp>
 
 namespace halostep::obstacle {
 
 /// Sets the next array's unknowns to max(obstacle, 0), whose residual is the unit of all others.
 void put_reference_in_next(const Level& level, const Operand& obstacle);
+
+/// Adds the past's terms to `rhs`, keeps the iterate in `older`, and extrapolates it to a guess.
+void start_second_order_step(const Level& level, const BackwardDifference& difference,
+                             View<double> older, View<double> rhs);
 
 /// Takes the iterate off the next array's owned nodes, and zeroes its halo.
 void subtract_iterate_from_next(const Level& level);

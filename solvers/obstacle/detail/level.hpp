@@ -34,6 +34,8 @@ class Level {
   void swap() { std::swap(current_, next_); }
 
   void set_data(const Operand& rhs, const Obstacles& obstacles);
+  void set_inertia(double inertia) { stencil_.set_inertia(inertia); }
+  [[nodiscard]] double inertia() const { return stencil_.inertia(); }
   [[nodiscard]] const Operand& rhs() const { return rhs_; }
   [[nodiscard]] const Obstacles& obstacles() const { return obstacles_; }
   void relax(Pass pass, double relaxation, const Box& box) const;

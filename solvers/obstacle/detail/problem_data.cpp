@@ -16,7 +16,8 @@ bool keeps_source_array(const Problem& problem) {
 
 int ProblemData::array_count(const Problem& problem) {
   return (is_uniform(problem.obstacle) ? 0 : 1) + (is_uniform(problem.upper_obstacle) ? 0 : 1) +
-         (keeps_source_array(problem) ? 1 : 0) + (problem.steps ? 1 : 0);
+         (keeps_source_array(problem) ? 1 : 0) + (problem.steps ? 1 : 0) +
+         (problem.steps && problem.steps->second_order ? 1 : 0);
 }
 
 ProblemData::ProblemData(const Problem& problem, Level& level)
@@ -34,7 +35,8 @@ ProblemData::ProblemData(const Problem& problem, Level& level)
     if (!is_uniform(problem.upper_obstacle)) upper_array_.emplace(device, level.block());
     if (keeps_source_array(problem)) source_array_.emplace(device, level.block());
     if (steps_) rhs_array_.emplace(device, level.block());
-    if (steps_) blas();
+    if (steps_ && steps_->second_order) older_array_.emplace(device, level.block());
+    if (steps_ && !older_array_) blas();
   });
   load_exact(time_after(steps_ ? steps_->count : 1));
 
@@ -55,13 +57,13 @@ ProblemData::ProblemData(const Problem& problem, Level& level)
 }
 
 double ProblemData::time_after(std::int64_t step) const {
-  return steps_ ? start_time_ + static_cast<double>(step) * steps_->dt : start_time_;
+  return steps_ ? start_time_ + elapsed_after(*steps_, step) : start_time_;
 }
 
 void ProblemData::load_step(std::int64_t step) {
   if (!steps_ || !rhs_array_) return level_->set_data(source_values_, obstacle_values_);
   const Array& rhs_array = *rhs_array_;
-  const double inverse_dt = 1 / steps_->dt;
+  const BackwardDifference difference = BackwardDifference::of(*steps_, step);
   const double time = time_after(step);
   load_changing_data(time);
   if (obstacle_.depends_on_time() || upper_.depends_on_time() || boundary_.depends_on_time())
@@ -74,7 +76,12 @@ void ProblemData::load_step(std::int64_t step) {
     source_.sample(time, level_->block().stored, rhs);
   }
   if (source_.depends_on_time()) check_source({rhs}, time);
-  blas().add_scaled(inverse_dt, level_->current().storage(), rhs_array.storage());
+  if (older_array_) {
+    start_second_order_step(*level_, difference, older_array_->view(), rhs);
+  } else {
+    blas().add_scaled(difference.last, level_->current().storage(), rhs_array.storage());
+  }
+  level_->set_inertia(difference.inertia);
   level_->set_data({rhs}, obstacle_values_);
 }
 

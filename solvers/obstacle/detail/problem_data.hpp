@@ -56,7 +56,8 @@ class ProblemData {
   std::optional<Array> obstacle_array_;
   std::optional<Array> upper_array_;
   std::optional<Array> source_array_;
-  std::optional<Array> rhs_array_;  ///< source + u / dt
+  std::optional<Array> older_array_;  ///< u before the last step
+  std::optional<Array> rhs_array_;    ///< source + u / dt
   Obstacles obstacle_values_;
   Operand source_values_;
   std::unique_ptr<Blas> blas_;

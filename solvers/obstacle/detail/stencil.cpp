@@ -2,6 +2,8 @@
 
 #include <numbers>
 
+#include <halostep/solvers/obstacle/detail/time_steps.hpp>
+
 namespace halostep::obstacle {
 
 Box unknowns_of(const Problem& problem) {
@@ -25,19 +27,26 @@ Coupling couple(double diffusion, double speed, double gap_before, double gap_af
 }
 
 Stencil::Stencil(const Problem& problem)
-    : shape_(problem.grid.shape), unknowns_(unknowns_of(problem)) {
-  double centre = problem.reaction + (problem.steps ? 1 / problem.steps->dt : 0);
+    : steady_centre_(problem.reaction),
+      shape_(problem.grid.shape),
+      unknowns_(unknowns_of(problem)) {
   const auto along = [&](int axis) {
     if (shape_[axis] == 1) return Coupling{0, 0};
     const double h = problem.grid.spacing(axis);
     const Coupling ties = couple(problem.diffusion, problem.convection[axis], h, h);
-    centre += ties.before + ties.after;
+    steady_centre_ += ties.before + ties.after;
     return ties;
   };
   const Coupling x = along(0);
   const Coupling y = along(1);
   const Coupling z = along(2);
-  a_ = {centre, -x.before, -x.after, -y.before, -y.after, -z.before, -z.after};
+  a_ = {0, -x.before, -x.after, -y.before, -y.after, -z.before, -z.after};
+  set_inertia(least_inertia(problem));
+}
+
+void Stencil::set_inertia(double inertia) {
+  inertia_ = inertia;
+  a_.centre = steady_centre_ + inertia;
 }
 
 Weights Stencil::weights(double relaxation) const {

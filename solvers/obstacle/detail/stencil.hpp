@@ -40,6 +40,10 @@ class Stencil {
  public:
   explicit Stencil(const Problem& problem);
 
+  /// Changes the 1/dt on the diagonal, which at first is the longest step's.
+  void set_inertia(double inertia);
+  [[nodiscard]] double inertia() const { return inertia_; }
+
   [[nodiscard]] const Star<double>& coefficients() const { return a_; }
   [[nodiscard]] const Box& unknowns() const { return unknowns_; }
   [[nodiscard]] Weights weights(double relaxation) const;
@@ -54,6 +58,8 @@ class Stencil {
   [[nodiscard]] double smoothest(int axis) const;
 
   Star<double> a_{};
+  double steady_centre_;
+  double inertia_ = 0;
   Index3 shape_;
   Box unknowns_;
 };

@@ -50,7 +50,11 @@ void validate(const Problem& problem) {
   require_grid(problem.grid, 1);
   require_positive(problem.diffusion, "the diffusion");
   require(std::isfinite(problem.start_time), "the start time must be a finite number");
-  if (problem.steps) require_steps(problem.steps->count, problem.steps->dt);
+  if (problem.steps) {
+    require_steps(problem.steps->count, problem.steps->dt);
+    require(problem.steps->grading >= 1 && problem.steps->grading <= 3,
+            "the grading of the steps must be from 1 to 3");
+  }
   const double diagonal = Stencil(problem).coefficients().centre;
   require(std::isfinite(diagonal),
           "the diffusion, convection, reaction, dt and grid spacing give a coefficient that is not "

@@ -110,6 +110,22 @@ TEST_P(Accuracy, ImplicitEulerIsFirstOrderInTime) {
   EXPECT_NEAR(std::log2(error(32) / error(64)), 1, 0.1);
 }
 
+// u is quadratic in space, which leaves the error in time.
+TEST_P(Accuracy, Bdf2IsSecondOrderInTimeOnEvenAndGradedSteps) {
+  const Formula solution("cos(9*t)*x*(1 - x)");
+  for (const double grading : {1, 2}) {
+    const auto error = [&](int steps) {
+      return l2_error(device, {.grid = {{33, 1, 1}},
+                               .obstacle = -10.0,
+                               .source = Formula("2*cos(9*t) - 9*sin(9*t)*x*(1 - x)"),
+                               .initial = solution,
+                               .exact = solution,
+                               .steps = obstacle::TimeSteps{steps, 0.5 / steps, true, grading}});
+    };
+    EXPECT_NEAR(std::log2(error(64) / error(128)), 2, 0.1) << grading;
+  }
+}
+
 // u = max(s, 0)^2 with s = x - 0.3 - t leaves the obstacle along a moving plane.
 TEST_P(Accuracy, AMovingFreeBoundaryIsWhereItShouldBe) {
   const Formula solution("max(x - 0.3 - t, 0)^2");

@@ -26,30 +26,34 @@ double Hierarchy::bytes(const Problem& problem, const HaloSetup& finest) {
 }
 
 Hierarchy::Hierarchy(const Problem& problem, Level& level, Sweeper& sweeper)
-    : level_(&level), sweeper_(&sweeper) {
-  const std::vector<Layout> layouts = layouts_for(problem, level.setup());
-  const Tier::Needs needs = needs_of(problem);
-  for (int tier = 0; tier < std::ssize(layouts); ++tier)
-    tiers_.emplace_back(level.setup(), layouts, tier, needs);
+    : level_(&level), sweeper_(&sweeper), layouts_(layouts_for(problem, level.setup())) {
+  for (int tier = 0; tier < std::ssize(layouts_); ++tier) {
+    tiers_.emplace_back(level.setup(), layouts_, tier, needs_of(problem));
+    if (tier > 0) tiers_[tier - 1].link(tiers_[tier]);
+  }
   level.ranks().agree([&] {
     for (ConstantRow* row : {&rhs_, &lower_, &upper_, &zeros_})
       row->values = Buffer<double>(level.device(), level.block().shape.x);
-    std::vector<TierView> views;
-    for (int tier = 0; tier <= last(); ++tier) {
-      if (tier < last()) tiers_[tier].link(tiers_[tier + 1]);
-      if (!needs.lower) tiers_[tier].view.lower = lower_.view();
-      if (!needs.upper) tiers_[tier].view.upper = upper_.view();
-      views.push_back(tiers_[tier].view);
-    }
-    queue_ = std::make_unique<StepQueue>(level.device(), views);
+    queue_ = std::make_unique<StepQueue>(level.device(), tiers_.size());
   });
 }
 
 void Hierarchy::load_data() {
-  TierView& view = tiers_.front().view;
-  view.rhs = load(level_->rhs(), rhs_);
-  view.lower = load(level_->obstacles().lower, lower_);
-  view.upper = load(level_->obstacles().upper, upper_);
+  std::vector<TierView> views(tiers_.size());
+  for (std::size_t tier = 0; tier < tiers_.size(); ++tier) {
+    TierView& view = tiers_[tier].view;
+    Layout& layout = layouts_[tier];
+    layout.inertia = level_->inertia();
+    view.reaction = tier == 0 ? layout.reaction + layout.inertia : layout.damping();
+    view.relaxation = layout.relaxation();
+    if (tier == 0) view.rhs = load(level_->rhs(), rhs_);
+    if (tiers_[tier].lower.data == nullptr) view.lower = load(level_->obstacles().lower, lower_);
+    if (tiers_[tier].upper.data == nullptr) view.upper = load(level_->obstacles().upper, upper_);
+    views[tier] = view;
+  }
+  queue_->describe(views);
+  last_ = 0;
+  while (last_ + 1 < std::ssize(layouts_) && layouts_[last_].needs_coarser()) ++last_;
 }
 
 View<const double> Hierarchy::load(const Operand& operand, ConstantRow& row) const {
@@ -78,8 +82,8 @@ double Hierarchy::wait_seconds() const {
 
 void Hierarchy::start() {
   follow_level();
-  for (int tier = 0; tier < last(); ++tier) inject_problem(tier);
-  for (int tier = last(); tier > 0; --tier) {
+  for (int tier = 0; tier < last_; ++tier) inject_problem(tier);
+  for (int tier = last_; tier > 0; --tier) {
     Tier& coarse = tiers_[tier];
     const Tier& fine = tiers_[tier - 1];
     project(tier);
@@ -106,14 +110,14 @@ void Hierarchy::inject_problem(int tier) {
   // A source is averaged, since it may be concentrated between the coarse nodes.
   copy(device, fine.view.rhs, fine.view.spare, fine.unknowns(1));
   restrict_spare(tier, restrict_to_rhs, coarse.rhs);
-  if (coarse.lower.data != nullptr) take(fine.view.lower, coarse.lower);
-  if (coarse.upper.data != nullptr) take(fine.view.upper, coarse.upper);
+  if (level_->obstacles().lower.is_array()) take(fine.view.lower, coarse.lower);
+  if (level_->obstacles().upper.is_array()) take(fine.view.upper, coarse.upper);
   take(fine.view.u, coarse.view.u);
   copy(device, coarse.view.u, coarse.view.spare, coarse.block.stored);
 }
 
 void Hierarchy::correct_from(int top) {
-  if (top == last()) return;
+  if (top == last_) return;
   follow_level();
   const Tier& tier = tiers_[top];
   run(find_free, top, tier.unknowns(1));
@@ -126,7 +130,7 @@ void Hierarchy::correct_from(int top) {
 
 /// Hands the top grid's contact down to all the grids below it.
 void Hierarchy::truncate(int top) {
-  for (int tier = top; tier < last(); ++tier) {
+  for (int tier = top; tier < last_; ++tier) {
     const Tier& fine = tiers_[tier];
     const Tier& coarse = tiers_[tier + 1];
     run(inject_free, tier, fine.coarse_unknowns);
@@ -148,8 +152,8 @@ void Hierarchy::descend(int tier, Cycle cycle) {  // NOLINT(misc-no-recursion)
 
 void Hierarchy::solve(int tier, Cycle cycle) {  // NOLINT(misc-no-recursion)
   const Tier& own = tiers_[tier];
-  smooth(tier, relax_red, relax_black, tier < last() ? 2 : 0);
-  if (tier < last()) {
+  smooth(tier, relax_red, relax_black, tier < last_ ? 2 : 0);
+  if (tier < last_) {
     run(find_residual, tier, own.unknowns(1));
     restrict_spare(tier, restrict_to_rhs, tiers_[tier + 1].rhs);
     descend(tier, cycle);

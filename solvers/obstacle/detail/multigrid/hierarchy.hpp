@@ -55,12 +55,13 @@ class Hierarchy {
   void exchange(int tier, View<double> array);
   void deliver(int tier, View<double> to);
   void clear(View<double> array, const Box& box);
-  [[nodiscard]] int last() const { return static_cast<int>(tiers_.size()) - 1; }
 
   Level* level_;
   Sweeper* sweeper_;
   ConstantRow rhs_, lower_, upper_, zeros_;
+  std::vector<Layout> layouts_;
   std::deque<Tier> tiers_;
+  int last_ = 0;  ///< the coarsest that this step needs
   std::unique_ptr<StepQueue> queue_;
 };
 

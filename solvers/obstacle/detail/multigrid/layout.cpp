@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include <halostep/solvers/obstacle/detail/time_steps.hpp>
+
 namespace halostep::obstacle::multigrid {
 namespace {
 
@@ -18,7 +20,7 @@ double ties(const Layout& layout) {
 }
 
 double diagonal(const Layout& layout) {
-  double sum = layout.reaction;
+  double sum = layout.damping();
   for (const Axis& axis : layout.axes) {
     const auto [before, after] = axis.coupling(axis.size() / 2);
     sum += before + after;
@@ -71,24 +73,26 @@ Layout coarser(const Layout& fine, std::int64_t least_block) {
   const std::array<Axis, 3> axes = coarsen_axes(fine.axes);
   Cuts cuts;
   bool empties_a_block = false;
-  double least_eigenvalue = 0;
   for (int axis = 0; axis < 3; ++axis) {
     for (const int cut : fine.blocks.cuts(axis))
       cuts[axis].push_back(axes[axis].first_from(fine.axes[axis], cut));
     empties_a_block |= occupied_parts(cuts[axis]) < occupied_parts(fine.blocks.cuts(axis));
-    least_eigenvalue += axes[axis].least_eigenvalue();
   }
   const Cuts gathered = gather(cuts, least_block);
-  // A negative reaction that the fine grid bears could make a coarse one indefinite.
-  return {axes, std::max(fine.reaction, -0.9 * least_eigenvalue), Decomposition(gathered),
-          Decomposition(cuts), empties_a_block || gathered != cuts};
+  return {axes,
+          fine.reaction,
+          fine.inertia,
+          Decomposition(gathered),
+          Decomposition(cuts),
+          empties_a_block || gathered != cuts};
 }
 
 }  // namespace
 
 Layout Layout::finest(const Problem& problem, const Decomposition& blocks) {
   return {{Axis(problem, 0), Axis(problem, 1), Axis(problem, 2)},
-          problem.reaction + (problem.steps ? 1 / problem.steps->dt : 0),
+          problem.reaction,
+          least_inertia(problem),
           blocks,
           blocks};
 }
@@ -98,6 +102,15 @@ Box Layout::unknowns() const {
   return {{x.first_unknown(), y.first_unknown(), z.first_unknown()},
           {x.end_unknown(), y.end_unknown(), z.end_unknown()}};
 }
+
+double Layout::damping() const {
+  // A negative reaction that the finest grid bears could make a coarse one indefinite.
+  double least_eigenvalue = 0;
+  for (const Axis& axis : axes) least_eigenvalue += axis.least_eigenvalue();
+  return std::max(reaction + inertia, -0.9 * least_eigenvalue);
+}
+
+bool Layout::needs_coarser() const { return ties(*this) > 0.7 * diagonal(*this); }
 
 bool Layout::is_convective() const {
   return std::ranges::any_of(axes, [](const Axis& axis) { return axis.cell_peclet() >= 1; });
@@ -121,11 +134,8 @@ Box Layout::parents(const Layout& coarse, const Box& box) const {
 }
 
 std::vector<Layout> coarsen(Layout finest, std::int64_t least_block) {
-  // Where a Jacobi sweep leaves no more than this of any error, as in a short time step, coarser
-  // grids have nothing to add.
-  constexpr double quick_decay = 0.7;
   std::vector<Layout> layouts{std::move(finest)};
-  while (ties(layouts.back()) > quick_decay * diagonal(layouts.back())) {
+  while (layouts.back().needs_coarser()) {
     Layout next = coarser(layouts.back(), least_block);
     if (diagonal(next) <= 0) break;
     layouts.push_back(std::move(next));

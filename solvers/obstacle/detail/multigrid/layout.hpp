@@ -13,13 +13,18 @@ inline constexpr Halo coarse_halo{2 * coarse_sweeps + 2, Halo::Reach::corners};
 
 struct Layout {
   std::array<Axis, 3> axes;
-  double reaction;  ///< with 1/dt
+  double reaction;
+  double inertia;  ///< 1/dt, or what stands in its place
   Decomposition blocks;
   /// The blocks that lie under the finer grid's. They differ from `blocks` if it is gathered.
   Decomposition inherited;
   bool is_gathered = false;
 
   [[nodiscard]] Box unknowns() const;
+  /// What the reaction and the inertia add to the diagonal.
+  [[nodiscard]] double damping() const;
+  /// False if sweeps alone solve this grid quickly, as in a short time step.
+  [[nodiscard]] bool needs_coarser() const;
   [[nodiscard]] bool is_convective() const;
   /// The factor with which red-black sweeps smooth best.
   [[nodiscard]] double relaxation() const;

@@ -51,9 +51,6 @@ struct Inject {
 
 }  // namespace
 
-StepQueue::StepQueue(const Device& device, std::span<const TierView> tiers)
-    : device_(device), tiers_(device, tiers) {}
-
 void StepQueue::run(const TierView& tier, const Step& step) {
   if (step.box.empty()) return;
   if (step.tier > 0 && step.box.size() <= (device_.is_gpu() ? 4 * Team::gpu_threads : 32)) {

@@ -22,8 +22,12 @@ struct Batch {
 /// wait and go together.
 class StepQueue {
  public:
-  /// The views of all grids but the finest must not change.
-  StepQueue(const Device& device, std::span<const TierView> tiers);
+  StepQueue(const Device& device, std::size_t tiers) : device_(device), tiers_(device, tiers) {}
+
+  /// Call it whenever the view of a grid below the finest has changed.
+  void describe(std::span<const TierView> tiers) {
+    transfer(device_, tiers.data(), tiers_.data(), tiers.size_bytes());
+  }
 
   void run(const TierView& tier, const Step& step);
   /// Call it before anything else touches the arrays.

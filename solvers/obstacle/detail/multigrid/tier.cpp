@@ -104,8 +104,6 @@ void Tier::lay_out(std::span<const Layout> layouts, int index, Needs needs) {
 void Tier::tabulate(std::span<const Layout> layouts, int index) {
   const Layout& layout = layouts[index];
   view.shape = block.shape;
-  view.reaction = layout.reaction;
-  view.relaxation = layout.relaxation();
   for (int i = 0; i < 3; ++i) {
     const Axis& axis = layout.axes[i];
     view.before[i] = table<double>(axis.size(), [&](int at) { return axis.coupling(at).before; });

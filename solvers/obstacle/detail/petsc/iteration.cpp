@@ -61,6 +61,7 @@ class PetscIteration final : public Iteration {
 
   Standing advance() override {
     const Session::Scope scope(*session_);
+    for (Stage& stage : stages_) stage.set_inertia(level_->inertia());
     Stage& finest = stages_.front();
     hand_over({level_->current().view()}, finest.u);
     hand_over(level_->rhs(), finest.rhs);

@@ -139,6 +139,13 @@ void Stage::assemble() const {
   check(MatAssemblyEnd(matrix_, MAT_FINAL_ASSEMBLY));
 }
 
+void Stage::set_inertia(double inertia) {
+  if (inertia == stencil_.inertia()) return;
+  stencil_.set_inertia(inertia);
+  check(MatZeroEntries(matrix_));
+  assemble();
+}
+
 void Stage::find_defect(Vec iterate, Vec defect) const {
   check(DMGlobalToLocal(grid_, iterate, INSERT_VALUES, ghosted_u_));
   check(VecSet(defect, 0));

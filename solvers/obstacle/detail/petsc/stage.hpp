@@ -22,6 +22,7 @@ class Stage {
   /// The next coarser one.
   explicit Stage(const Stage* finer);
 
+  void set_inertia(double inertia);
   /// Takes the finer stage's values at its own nodes.
   void inject(const Stage& finer);
   void interpolate(const Stage& coarser) const;

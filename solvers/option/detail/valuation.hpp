@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+
+#include <halostep/comm/detail/communicator.hpp>
+#include <halostep/solvers/obstacle/solver.hpp>
+#include <halostep/solvers/option/detail/market.hpp>
+
+namespace halostep::option {
+
+/// The time between two exercise dates, counted back from maturity.
+struct Period {
+  double start;
+  double length;
+  int steps;
+};
+
+/// Steps an option's value back from maturity to today, on one grid. Calls are collective.
+class Valuation {
+ public:
+  Valuation(const Communicator& ranks, const Device& device, const Market& market, const Grid& grid,
+            std::vector<Period> periods);
+
+  void advance();
+  [[nodiscard]] bool finished() const {
+    return solver_.finished() && (is_last_period() || !converged());
+  }
+  [[nodiscard]] bool converged() const {
+    return solver_.result().status == obstacle::Status::converged;
+  }
+  [[nodiscard]] std::int64_t steps_done() const {
+    return earlier_steps_ + std::ssize(solver_.result().steps);
+  }
+
+  [[nodiscard]] Box owned() const { return solver_.owned(); }
+  [[nodiscard]] BoxReader<double> value() const { return solver_.solution(); }
+  /// A formula's values on this grid, at a time before maturity.
+  [[nodiscard]] BoxReader<double> sampled(const Formula& formula, double time) const;
+  /// The values at these nodes, on every rank.
+  [[nodiscard]] std::vector<double> values_at(std::span<const Index3> nodes) const;
+
+ private:
+  [[nodiscard]] bool is_last_period() const { return period_ + 1 == periods_.size(); }
+  [[nodiscard]] obstacle::Solver begin_period(GridFunction initial) const;
+
+  Communicator ranks_;
+  Device device_;
+  const Market* market_;
+  Grid grid_;
+  std::vector<Period> periods_;
+  std::size_t period_ = 0;
+  std::int64_t earlier_steps_ = 0;
+  obstacle::Solver solver_;
+};
+
+}  // namespace halostep::option
