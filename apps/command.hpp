@@ -4,6 +4,7 @@
 
 #include <halostep/apps/settings.hpp>
 #include <halostep/comm/detail/communicator.hpp>
+#include <halostep/core/detail/stopwatch.hpp>
 #include <halostep/core/device.hpp>
 
 namespace halostep {
@@ -21,6 +22,7 @@ struct Context {
   Communicator ranks;
   Device device;
   Settings settings;
+  Stopwatch clock{};  ///< from the program's start
 };
 
 struct OptionGroup {

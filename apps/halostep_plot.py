@@ -11,7 +11,7 @@ try:
     import h5py
     import numpy as np
     from matplotlib.axes import Axes
-    from matplotlib.colors import LogNorm, Normalize
+    from matplotlib.colors import LogNorm, Normalize, to_rgb
     from matplotlib.figure import Figure
     from matplotlib.patches import Patch
     from numpy.typing import NDArray
@@ -27,6 +27,8 @@ MOST_COLONIES = 64
 MOST_MARKED_CITIES = 3000
 PROJECTIONS = [(0, 1), (0, 2), (1, 2)]
 CONTACT_COLOUR = "orangered"
+OBSTACLES = {"obstacle": (-1, CONTACT_COLOUR), "upper_obstacle": (1, "magenta")}
+ITERATIONS = {"multigrid": "cycles", "petsc": "Newton steps"}
 
 Values = NDArray[np.float64]
 
@@ -90,23 +92,37 @@ def label_slice(panel: Axes, result: h5py.File, cut: Slice) -> None:
         panel.set_aspect("equal")
 
 
+def long_axes(result: h5py.File) -> list[str]:
+    return [axis for axis in "xyz" if len(result[axis]) > 1]
+
+
+def outline(panel: Axes, across: Values, up: Values, inside: Values, colour: str) -> None:
+    if inside.any():
+        panel.contourf(across, up, inside, [0.5, 1.5], colors=colour, alpha=0.25)
+    if inside.any() and not inside.all():
+        panel.contour(across, up, inside, [0.5], colors=colour, linewidths=1.2)
+
+
 def draw_slice(panel: Axes, result: h5py.File, cut: Slice, norm: Normalize) -> None:
     across, up = cut.coordinates(result)
     panel.pcolormesh(across, up, cut.read(result, "u"), norm=norm, shading="nearest")
-    contact = np.abs(cut.read(result, "contact"))
-    if contact.any():
-        panel.contourf(across, up, contact, [0.5, 1.5], colors=CONTACT_COLOUR, alpha=0.25)
-        panel.contour(across, up, contact, [0.5], colors=CONTACT_COLOUR, linewidths=1.2)
+    contact = cut.read(result, "contact")
+    for name, (side, colour) in OBSTACLES.items():
+        if name in result:
+            outline(panel, across, up, 1.0 * (contact == side), colour)
     label_slice(panel, result, cut)
 
 
 def draw_profile(panel: Axes, result: h5py.File, cuts: list[Slice]) -> None:
-    line = (cuts[0].index, cuts[1].index)
-    x = result["x"][:]
-    panel.plot(x, finite_or_nan(result["u"][line]), label="u", linewidth=2)
+    axis = long_axes(result)[0]
+    line = tuple(slice(None) if cut.normal == axis else cut.index for cut in cuts)
+    along = result[axis][:]
+    panel.plot(along, finite_or_nan(result["u"][line]), label="u", linewidth=2)
     low, high = panel.get_ylim()
-    panel.plot(x, result["obstacle"][line], "--", color=CONTACT_COLOUR, label="obstacle")
-    panel.set(xlabel="x", ylim=(low - 0.15 * (high - low), high), title="Profile along x")
+    for name, (_, colour) in OBSTACLES.items():
+        if name in result:
+            panel.plot(along, result[name][line], "--", color=colour, label=name.replace("_", " "))
+    panel.set(xlabel=axis, ylim=(low - 0.15 * (high - low), high), title=f"Profile along {axis}")
     panel.legend()
 
 
@@ -116,37 +132,96 @@ def draw_history(panel: Axes, result: h5py.File) -> None:
     panel.plot(sweeps[shown], residual[shown], marker="." if shown.sum() < 200 else "", linewidth=1)
     if shown.any():
         panel.set_yscale("log")
-    panel.set(xlabel="sweeps", ylabel="relative residual", title="Convergence")
+    unit = ITERATIONS.get(result.attrs.get("method"), "sweeps")
+    panel.set(xlabel=unit, ylabel="relative residual", title="Convergence")
     panel.grid(alpha=0.3)
 
 
 def obstacle_title(result: h5py.File) -> str:
-    title = "Obstacle problem, " + "×".join(str(len(result[axis])) for axis in "xyz")
+    title = "Obstacle problem, " + "×".join(str(len(result[axis])) for axis in long_axes(result))
     if "time" in result.attrs:
         title += f", t = {result.attrs['time']:.6g}"
     return title if result.attrs.get("converged", True) else title + " (not converged)"
 
 
-def draw_obstacle(result: h5py.File, point: list[float] | None) -> Figure:
-    """Three slices with the contact set, a profile, and the residual history."""
-    figure = Figure(figsize=(12, 7.5), layout="constrained")
-    top, bottom = figure.subfigures(2, 1, height_ratios=[4, 3])
-    cuts = slices_through(result, point or middle_of_contact(result))
+def draw_slices(panels: list[Axes], result: h5py.File, cuts: list[Slice]) -> None:
     values = np.concatenate([cut.read(result, "u").ravel() for cut in cuts])
     values = values[np.isfinite(values)]
     norm = Normalize(values.min(), values.max()) if len(values) else Normalize(0, 1)
-    panels = top.subplots(1, 3)
     for panel, cut in zip(panels, cuts):
         draw_slice(panel, result, cut, norm)
-    top.colorbar(panels[0].collections[0], ax=panels, label="u", shrink=0.8)
-    key = Patch(edgecolor=CONTACT_COLOUR, facecolor="mistyrose", label="contact set")
-    top.legend(handles=[key], loc="upper right", frameon=False)
-    top.suptitle(obstacle_title(result))
+    panels[0].figure.colorbar(panels[0].collections[0], ax=panels, label="u", shrink=0.8)
+    keys = [
+        Patch(edgecolor=colour, facecolor=(*to_rgb(colour), 0.25), label=f"on the {name}")
+        for name, (_, colour) in zip(["obstacle", "upper obstacle"], OBSTACLES.values())
+    ]
+    shown = keys if "upper_obstacle" in result else keys[:1]
+    panels[0].figure.legend(handles=shown, loc="upper right", frameon=False, ncols=2)
 
-    lower = bottom.subplots(1, 2 if "history" in result else 1, squeeze=False)[0]
-    draw_profile(lower[0], result, cuts)
+
+def draw_obstacle(result: h5py.File, point: list[float] | None) -> Figure:
+    """Slices with the contact set, a profile, and the residual history."""
+    cuts = slices_through(result, point or middle_of_contact(result))
+    planes = [cut for cut in cuts if set(cut.axes) <= set(long_axes(result))]
+    curves = 2 if "history" in result else 1
+    figure = Figure(figsize=(12, 7.5 if len(planes) == 3 else 4.2), layout="constrained")
+    if len(planes) == 3:
+        top, bottom = figure.subfigures(2, 1, height_ratios=[4, 3])
+        panels = [*top.subplots(1, 3), *bottom.subplots(1, curves, squeeze=False)[0]]
+        top.suptitle(obstacle_title(result))
+    else:
+        panels = list(figure.subplots(1, len(planes) + curves, squeeze=False)[0])
+        figure.suptitle(obstacle_title(result))
+    if planes:
+        draw_slices(panels[: len(planes)], result, planes)
+    draw_profile(panels[len(planes)], result, cuts)
     if "history" in result:
-        draw_history(lower[1], result)
+        draw_history(panels[-1], result)
+    return figure
+
+
+def near_spot(result: h5py.File, axis: str) -> slice:
+    """The middle half of an option's grid, where the assets are likely to stay."""
+    count = len(result[axis])
+    return slice(count // 4, count - count // 4, -(-count // MOST_PIXELS))
+
+
+def draw_value_line(panel: Axes, result: h5py.File) -> None:
+    line = (len(result["z"]) // 2, len(result["y"]) // 2, near_spot(result, "x"))
+    price = result["asset_1"][line]
+    panel.plot(price, result["value"][line], label="value", linewidth=2)
+    panel.plot(price, result["payoff"][line], "--", color="black", label="payoff")
+    if (exercised := result["exercise"][line] > 0).any():
+        across = panel.get_xaxis_transform()
+        style = {"color": CONTACT_COLOUR, "alpha": 0.2, "label": "exercise"}
+        panel.fill_between(price, 0, 1, where=exercised, transform=across, **style)
+    middle = (*line[:2], len(result["x"]) // 2)
+    panel.plot(result["asset_1"][middle], result.attrs["price"], "ko", label="spot")
+    panel.set(xlabel="asset 1", title="Others at their spots" if "asset_2" in result else "Today")
+    panel.legend()
+
+
+def draw_value_plane(panel: Axes, result: h5py.File) -> None:
+    plane = (len(result["z"]) // 2, near_spot(result, "y"), near_spot(result, "x"))
+    first, second = result["asset_1"][plane], result["asset_2"][plane]
+    mesh = panel.pcolormesh(first, second, result["value"][plane], shading="gouraud")
+    outline(panel, first, second, result["exercise"][plane], CONTACT_COLOUR)
+    middle = tuple(len(result[axis]) // 2 for axis in "zyx")
+    panel.plot(result["asset_1"][middle], result["asset_2"][middle], "o", color="white")
+    panel.figure.colorbar(mesh, ax=panel, label="value")
+    panel.set(xlabel="asset 1", ylabel="asset 2", title="Value, spot and exercise region")
+
+
+def draw_option(result: h5py.File, _point: list[float] | None) -> Figure:
+    """The value near the spot, and where to exercise."""
+    figure = Figure(figsize=(12, 5), layout="constrained")
+    panels = figure.subplots(1, 2 if "asset_2" in result else 1, squeeze=False)[0]
+    draw_value_line(panels[-1], result)
+    if "asset_2" in result:
+        draw_value_plane(panels[0], result)
+    about = result.attrs
+    price = f"{about['price']:.7g} ± {about['price_error_estimate']:.2g}"
+    figure.suptitle(f"{about['exercise'].capitalize()} {about['payoff']}, worth {price}")
     return figure
 
 
@@ -362,6 +437,7 @@ def draw_tsp(result: h5py.File, _point: list[float] | None) -> Figure:
 
 PICTURES: dict[str, Callable[[h5py.File, list[float] | None], Figure]] = {
     "obstacle": draw_obstacle,
+    "option": draw_option,
     "field": draw_field,
     "particles": draw_particles,
     "tsp": draw_tsp,

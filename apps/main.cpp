@@ -30,12 +30,13 @@ std::optional<std::string> text_to_print(std::span<const std::string> arguments)
   }
 }
 
-ExitCode run_on_all_ranks(std::span<const std::string> arguments) {
+ExitCode run_on_all_ranks(std::span<const std::string> arguments, const Stopwatch& clock) {
   const Communicator ranks(MPI_COMM_WORLD);
   try {
     const Invocation invocation =
         ranks.agree([&] { return std::get<Invocation>(parse_command_line(arguments)); });
     Context context = prepare(ranks, invocation);
+    context.clock = clock;
     return invocation.command.run(context);
   } catch (const CollectiveError& error) {
     if (ranks.is_root()) print_error(error);
@@ -48,13 +49,14 @@ ExitCode run(std::span<const std::string> arguments) {
     std::fputs(text->c_str(), stdout);
     return ExitCode::done;
   }
+  const Stopwatch clock;
   select_gpu_before_mpi();
   // Nothing here uses shared file pointers, and Open MPI 4.1's probe for one crashes on a long
   // path.
   setenv("OMPI_MCA_sharedfp", "^lockedfile", 0);
   int thread_support = 0;
   check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &thread_support));
-  const ExitCode code = run_on_all_ranks(arguments);
+  const ExitCode code = run_on_all_ranks(arguments, clock);
   check_mpi(MPI_Finalize());
   return code;
 }

@@ -45,16 +45,20 @@ std::string files_written(const Output& output, const Stepper& stepper) {
   return files.empty() ? "none" : files;
 }
 
-void step_to_end(const Context& context, Stepper& stepper, Output& output,
-                 const std::string& config) {
+/// Returns the time that writing steps took.
+double step_to_end(const Context& context, Stepper& stepper, Output& output,
+                   const std::string& config) {
   ProgressDisplay display(context.ranks.is_root() && !context.settings["quiet"].flag());
+  double output_seconds = 0;
   for (std::int64_t last_step = -1;; stepper.advance()) {
     const std::int64_t step = stepper.steps_done();
     if (std::exchange(last_step, step) != step && output.wants_step(step)) {
+      const Stopwatch writing;
       output.write_step(
           step, labelled_fields(stepper, {{"command", context.command}, {"step", step}}, config));
+      output_seconds += writing.seconds();
     }
-    if (stepper.finished()) return;
+    if (stepper.finished()) return output_seconds;
     if (display.due()) display.show(stepper.progress());
   }
 }
@@ -74,14 +78,22 @@ ExitCode run_to_end(const Context& context, Stepper& stepper, Output& output,
     if (speaks) fmt::print(stderr, "halostep: {}\n", warning);
   }
 
-  step_to_end(context, stepper, output, config);
+  const double setup_seconds = context.clock.seconds();
+  double output_seconds = step_to_end(context, stepper, output, config);
 
   Summary summary = full_summary(context, stepper);
+  summary.figures.push_back({"setup_seconds", context.ranks.max(setup_seconds)});
+  const Stopwatch writing;
   Snapshot result = labelled_fields(stepper, summary.attributes(), config);
   stepper.add_records(result);
   stepper.write_own_files();
   output.write_final(result);
 
+  output_seconds += writing.seconds();
+  summary.figures.push_back({"output_seconds", output_seconds});
+  summary.rows.emplace_back("besides",
+                            fmt::format("{:.2g} s to set up, {:.2g} s to write", setup_seconds,
+                                        output_seconds < 1e-3 ? 0 : output_seconds));
   summary.rows.emplace_back("output", files_written(output, stepper));
   if (speaks) {
     const std::string& message = summary.shortfall.empty() ? summary.caution : summary.shortfall;

@@ -46,8 +46,9 @@ halostep_test(io RANKS 1 3 LIBRARIES halostep_io fmt::fmt
   SOURCES io/cities_test.cpp io/ini_file_test.cpp io/result_file_test.cpp io/tables_test.cpp)
 halostep_test(obstacle RANKS 1 2 3 4 5 LIBRARIES halostep_obstacle halostep_delays hwy::hwy
   SOURCES solvers/obstacle/accuracy_test.cpp solvers/obstacle/asynchronous_test.cpp
-          solvers/obstacle/multigrid_test.cpp solvers/obstacle/stopping_test.cpp
-          solvers/obstacle/sweep_test.cpp)
+          solvers/obstacle/multigrid_test.cpp solvers/obstacle/petsc_test.cpp
+          solvers/obstacle/stopping_test.cpp solvers/obstacle/sweep_test.cpp)
+halostep_test(option RANKS 1 3 LIBRARIES halostep_option SOURCES solvers/option/prices_test.cpp)
 halostep_test(field RANKS 1 3 LIBRARIES halostep_field hwy::hwy
   SOURCES solvers/field/direct_test.cpp solvers/field/fast_test.cpp)
 halostep_test(particles RANKS 1 2 3 LIBRARIES halostep_particles

@@ -12,15 +12,15 @@ class Redistribution {
  public:
   using BoxOfRank = std::function<Box(int)>;
 
-  /// The held boxes do not overlap. `like` gives the ranks, the device, the element and the route.
-  Redistribution(const HaloSetup& like, const BoxOfRank& held, const BoxOfRank& wanted)
-      : device_(like.device),
-        own_(held(like.ranks.rank()) & wanted(like.ranks.rank())),
-        links_(LinkSetup{like.ranks, like.device,
-                         HaloPlan::between(like.ranks.rank(), like.ranks.size(), held, wanted),
-                         like.element_bytes, like.route}) {}
+  /// The held boxes do not overlap.
+  Redistribution(const Communicator& ranks, const Device& device, HaloRoute route,
+                 const BoxOfRank& held, const BoxOfRank& wanted)
+      : device_(device),
+        own_(held(ranks.rank()) & wanted(ranks.rank())),
+        links_(LinkSetup{ranks, device, HaloPlan::between(ranks.rank(), ranks.size(), held, wanted),
+                         sizeof(double), route}) {}
 
-  void move(RawView from, RawView to) {
+  void move(View<double> from, View<double> to) {
     links_.start(from);
     copy(device_, from, to, own_);
     links_.finish(to);

@@ -153,7 +153,8 @@ class Solver::Run {
     const bool is_american = problem.exercise == Exercise::american;
     const double least = is_american ? std::max(market_.gain()(0, 0, 0, problem.maturity), 0.0) : 0;
     result_.price = std::max(extrapolated(around_spot(0, 1)[0], around_spot(2, 1)[0]), least);
-    result_.error_estimate = grid_error() + boundary_error();
+    // A free boundary between nodes makes the errors less regular.
+    result_.error_estimate = (is_american ? 2 : 1) * grid_error() + boundary_error();
     std::array<double, 3> slopes = gradient(2);
     std::ranges::transform(gradient(0), slopes, slopes.begin(), extrapolated);
     result_.deltas = market_.deltas(slopes);

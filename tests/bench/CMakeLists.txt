@@ -5,14 +5,16 @@ halostep_sources(halostep-bench
   field.cpp
   harness.cpp
   obstacle_baselines_cuda.cu
+  obstacle_multigrid.cpp
   obstacle_ranks.cpp
   obstacle_sweeps.cpp
+  option.cpp
   tsp.cpp
   tsp_mappings_cuda.cu
   tsp_random_k.cu)
 target_link_libraries(halostep-bench PRIVATE
-  halostep_field halostep_io halostep_obstacle halostep_particles halostep_tsp halostep_delays
-  fmt::fmt benchmark::benchmark OpenMP::OpenMP_CXX hwy::hwy)
+  halostep_field halostep_io halostep_obstacle halostep_option halostep_particles halostep_tsp
+  halostep_delays fmt::fmt benchmark::benchmark OpenMP::OpenMP_CXX hwy::hwy)
 if(HALOSTEP_CUDA)
   target_link_libraries(halostep-bench PRIVATE CUDA::cublas)
 endif()

@@ -51,8 +51,8 @@ void memory(benchmark::State& state, DeviceChoice choice) {
                                   .steps = obstacle::TimeSteps{1, 1}};
   report(state, [&] {
     const std::int64_t before = available();
-    const obstacle::Solver solver =
-        test::solve(MPI_COMM_SELF, device, problem, {.max_iterations = 2});
+    const obstacle::Solver solver = test::solve(MPI_COMM_SELF, device, problem,
+                                                {.method = Method::jacobi, .max_iterations = 2});
     const auto taken = static_cast<double>(before - available());
     return Figures{{"seconds", solver.result().seconds},
                    {"bytes_a_node", taken / std::pow(nodes, 3)}};

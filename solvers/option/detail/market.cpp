@@ -68,7 +68,7 @@ std::string Market::price_text(int asset, const std::string& ahead) const {
 std::string Market::gain_text(const std::string& ahead) const {
   std::vector<std::string> prices(assets());
   for (int i = 0; i < assets(); ++i) prices[i] = price_text(i, ahead);
-  if (problem_.payoff == Payoff::call || problem_.payoff == Payoff::max_call) {
+  if (is_call()) {
     std::string dearest = prices.back();
     for (int i = assets() - 2; i >= 0; --i)
       dearest = fmt::format("max({}, {})", prices[i], dearest);

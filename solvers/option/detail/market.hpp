@@ -17,6 +17,9 @@ class Market {
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
   [[nodiscard]] int assets() const { return static_cast<int>(problem_.assets.size()); }
+  [[nodiscard]] bool is_call() const {
+    return problem_.payoff == Payoff::call || problem_.payoff == Payoff::max_call;
+  }
   [[nodiscard]] double highest_volatility() const;
 
   [[nodiscard]] Formula asset_price(int asset) const { return Formula(price_text(asset)); }

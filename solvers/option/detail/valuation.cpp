@@ -1,6 +1,7 @@
 #include <halostep/solvers/option/detail/valuation.hpp>
 
-#include <halostep/core/detail/copy.hpp>
+#include <halostep/comm/detail/redistribution.hpp>
+#include <halostep/core/detail/for_each.hpp>
 #include <halostep/core/detail/sample.hpp>
 
 namespace halostep::option {
@@ -17,8 +18,8 @@ Valuation::Valuation(const Communicator& ranks, const Device& device, const Mark
 obstacle::Solver Valuation::begin_period(GridFunction initial) const {
   const auto [start, length, steps] = periods_[period_];
   const bool is_american = market_->problem().exercise == Exercise::american;
-  // After a kink, the value and the exercise boundary move with the root of the time.
-  constexpr double grading = 2;
+  // The exercise boundary leaves the strike with the root of the time.
+  const double grading = is_american ? 2 : 1;
   const obstacle::Problem problem{
       .grid = grid_,
       .diffusion = 0.5,
@@ -29,22 +30,56 @@ obstacle::Solver Valuation::begin_period(GridFunction initial) const {
       .initial = std::move(initial),
       .start_time = start,
       .steps = obstacle::TimeSteps{steps, length / steps, true, grading}};
-  return {ranks_.handle(), device_, problem, {.tolerance = is_american ? 1e-6 : 1e-8}};
+  // The residual is relative to the premium over the obstacle, or else to the whole value. Most of
+  // a call's lies far out, where the assets are dear.
+  const double far_out =
+      market_->is_call() ? std::exp(market_->highest_volatility() * grid_.last[0]) : 1;
+  return {ranks_.handle(), device_, problem, {.tolerance = (is_american ? 1e-6 : 1e-8) / far_out}};
 }
 
 void Valuation::advance() {
   if (finished()) return;
   if (!solver_.finished()) return solver_.advance();
   earlier_steps_ += periods_[period_++].steps;
-  const BoxReader<double> hold = value();
-  const BoxReader<double> exercise = sampled(market_->gain(), periods_[period_].start);
-  solver_ = begin_period([=](const Box& box, std::span<double> best) {
-    std::vector<double> gains(best.size());
-    hold(box, best);
-    exercise(box, gains);
-    std::ranges::transform(best, gains, best.begin(),
-                           [](double a, double b) { return std::max(a, b); });
+  const std::vector<double> values = values_with_exercise(periods_[period_].start);
+  solver_ = begin_period(
+      [&, from = packed_view(values.data(), owned())](const Box& box, std::span<double> to) {
+        copy(Device::cpu(device_.threads()), from, packed_view(to.data(), box), box);
+      });
+}
+
+/// The better of holding and exercising, with the kink averaged over a cell like the payoff's.
+std::vector<double> Valuation::values_with_exercise(double time) const {
+  const Device host = Device::cpu(device_.threads());
+  const Box own = owned();
+  std::vector<double> values(own.size());
+  std::vector<double> premiums(own.size());
+  value()(own, values);
+  sampled(market_->gain(), time)(own, premiums);
+  std::ranges::transform(premiums, values, premiums.begin(), std::minus<>());
+
+  const std::vector<Box> blocks = ranks_.gather(own);
+  const auto around = [&](int rank) { return blocks[rank].grown(1) & grid_.nodes(); };
+  std::vector<double> wider(around(ranks_.rank()).size());
+  const View<double> premium = packed_view(wider.data(), around(ranks_.rank()));
+  Redistribution(
+      ranks_, host, HaloRoute::automatic, [&](int rank) { return blocks[rank]; }, around)
+      .move(packed_view(premiums.data(), own), premium);
+
+  const View<double> best = packed_view(values.data(), own);
+  for_each(host, own, [&](Index3 node) {
+    double squares = 0;
+    for (int axis = 0; axis < market_->assets(); ++axis) {
+      Index3 step;
+      step[axis] = node[axis] > 0 && node[axis] + 1 < grid_.shape[axis] ? 1 : 0;
+      squares += std::pow(premium[node + step] - premium[node - step], 2);
+    }
+    const double width = std::sqrt(squares) / 2;
+    const double overlap = width / 2 - std::abs(premium[node]);
+    best[node] +=
+        std::max(premium[node], 0.0) + (overlap > 0 ? overlap * overlap / (2 * width) : 0);
   });
+  return values;
 }
 
 BoxReader<double> Valuation::sampled(const Formula& formula, double time) const {

@@ -42,6 +42,7 @@ class Valuation {
  private:
   [[nodiscard]] bool is_last_period() const { return period_ + 1 == periods_.size(); }
   [[nodiscard]] obstacle::Solver begin_period(GridFunction initial) const;
+  [[nodiscard]] std::vector<double> values_with_exercise(double time) const;
 
   Communicator ranks_;
   Device device_;

@@ -122,7 +122,7 @@ TEST_P(Accuracy, Bdf2IsSecondOrderInTimeOnEvenAndGradedSteps) {
                                .exact = solution,
                                .steps = obstacle::TimeSteps{steps, 0.5 / steps, true, grading}});
     };
-    EXPECT_NEAR(std::log2(error(64) / error(128)), 2, 0.1) << grading;
+    EXPECT_NEAR(std::log2(error(256) / error(512)), 2, 0.1) << grading;
   }
 }
 

@@ -36,10 +36,10 @@ Tier::Tier(const HaloSetup& finest, std::span<const Layout> layouts, int index, 
   if (index + 1 == std::ssize(layouts) || !layouts[index + 1].is_gathered) return;
   const Layout& coarse = layouts[index + 1];
   gathering.emplace(
-      finest, [&](int rank) { return coarse.inherited.owned(rank); },
+      finest.ranks, device_, finest.route, [&](int rank) { return coarse.inherited.owned(rank); },
       [&](int rank) { return Block(coarse.blocks, rank, coarse_halo).stored; });
   scattering.emplace(
-      finest, [&](int rank) { return coarse.blocks.owned(rank); },
+      finest.ranks, device_, finest.route, [&](int rank) { return coarse.blocks.owned(rank); },
       [&](int rank) { return wanted_by(rank, layout, coarse); });
 }
 
