@@ -6,10 +6,10 @@
 
 namespace halostep::option {
 
-Valuation::Valuation(const Communicator& ranks, const Device& device, const Market& market,
-                     const Grid& grid, std::vector<Period> periods)
-    : ranks_(ranks),
-      device_(device),
+Valuation::Valuation(Communicator ranks, Device device, const Market& market, const Grid& grid,
+                     std::vector<Period> periods)
+    : ranks_(std::move(ranks)),
+      device_(std::move(device)),
       market_(&market),
       grid_(grid),
       periods_(std::move(periods)),

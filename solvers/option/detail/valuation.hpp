@@ -18,7 +18,7 @@ struct Period {
 /// Steps an option's value back from maturity to today, on one grid. Calls are collective.
 class Valuation {
  public:
-  Valuation(const Communicator& ranks, const Device& device, const Market& market, const Grid& grid,
+  Valuation(Communicator ranks, Device device, const Market& market, const Grid& grid,
             std::vector<Period> periods);
 
   void advance();

@@ -84,7 +84,7 @@ void Hierarchy::start() {
   follow_level();
   for (int tier = 0; tier < last_; ++tier) inject_problem(tier);
   for (int tier = last_; tier > 0; --tier) {
-    Tier& coarse = tiers_[tier];
+    const Tier& coarse = tiers_[tier];
     const Tier& fine = tiers_[tier - 1];
     project(tier);
     correct_from(tier);

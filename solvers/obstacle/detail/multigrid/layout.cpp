@@ -49,7 +49,7 @@ int occupied_parts(const std::vector<int>& cuts) {
 /// Every second part that has nodes hands them to the one before it.
 void merge_pairs(std::vector<int>& cuts) {
   std::vector<int> kept = cuts;
-  kept.erase(std::unique(kept.begin(), kept.end()), kept.end());
+  kept.erase(std::ranges::unique(kept).begin(), kept.end());
   for (std::size_t i = 1; i + 1 < kept.size(); i += 2)
     std::ranges::replace(cuts, kept[i], kept[i + 1]);
 }

@@ -25,7 +25,9 @@ HWY_FLATTEN void run_rows(const TierView tier, const Box box) {
   for (int z = box.lower.z; z < box.upper.z; ++z) {
     for (int y = box.lower.y; y < box.upper.y; ++y) {
       const Site row = Site::of({0, y, z}, tier.shape);
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
       for (int x = inner_begin; x < inner_end; ++x)
         tier.apply(
             Chosen,

@@ -183,7 +183,7 @@ void Stage::pin_boundary() const {
 void Stage::inject(const Stage& finer) {
   Matrix injection;
   check(DMCreateInjection(grid_, finer.grid_, injection.slot()));
-  for (const Vector Stage::* vector : {&Stage::u, &Stage::rhs, &Stage::lower, &Stage::upper})
+  for (const auto vector : {&Stage::u, &Stage::rhs, &Stage::lower, &Stage::upper})
     check(MatRestrict(injection, finer.*vector, this->*vector));
 }
 
