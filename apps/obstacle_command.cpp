@@ -187,7 +187,7 @@ ExitCode run(Context& context) {
 
 Command obstacle_command() {
   return {"obstacle",
-          "Solve a 3D obstacle problem, steady or in time",
+          "Solve an obstacle problem, steady or in time",
           obstacle::description,
           {obstacle::problem_options(), obstacle::solver_options(),
            Output::options(Output::Kind::steps)},

@@ -27,6 +27,8 @@ std::string likely_cause(const Problem& problem, const Result& result) {
     return "; try a relaxation nearer to 1";
   if (problem.reaction < 0)
     return "; with a reaction this negative, the problem may have no stable solution";
+  if (problem.zero_flux != Problem{}.zero_flux && !problem.steps && problem.reaction == 0)
+    return "; with zero flux and no reaction, the source may have no way out";
   return "";
 }
 
@@ -100,8 +102,7 @@ Summary summary_of(const Problem& problem, const Options& options, const Result&
        {"halo_route", result.halo_routes}},
       shortfall(problem, options, result)};
   if (result.fell_back)
-    summary.rows.emplace_back("fallback",
-                              "the cycles stalled, and went on with more sweeps in each");
+    summary.rows.emplace_back("stalled", "so the cycles fell back on more sweeps");
   if (result.error) {
     summary.rows.emplace_back(
         "error", fmt::format("{:.3g} in L2, {:.3g} at most", result.error->l2, result.error->max));

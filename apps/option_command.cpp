@@ -133,8 +133,13 @@ class OptionStepper final : public Stepper {
     const Result& result = solver_.result();
     const std::string payoff = word_for(problem_.payoff, payoff_words);
     const std::string exercise = word_for(problem_.exercise, exercise_words);
-    return {fmt::format("the {} {} is worth {:.7g}, with an error estimate of {:.2g}", exercise,
-                        payoff, result.price, result.error_estimate),
+    const auto early = std::ranges::count_if(problem_.dates,
+                                             [&](double date) { return date < problem_.maturity; });
+    const std::string dates =
+        problem_.exercise == Exercise::bermudan ? " with " + counted(early + 1, "date") : "";
+    const bool is_rough = result.error_estimate > result.price / 100;
+    return {fmt::format("the {} {}{} is worth {:.7g}, with an error estimate of {:.2g}", exercise,
+                        payoff, dates, result.price, result.error_estimate),
             {{"delta", fmt::format("{:.5g}", fmt::join(result.deltas, ", "))},
              {"solve", fmt::format("{:.3g} s; the finest grid is {}, with {}", result.seconds,
                                    shape_text(result.grid.shape), counted(result.steps, "step"))}},
@@ -147,7 +152,9 @@ class OptionStepper final : public Stepper {
              {"converged", result.converged},
              {"grid", shape_text(result.grid.shape)},
              {"steps", result.steps}},
-            result.converged ? "" : "a time step did not converge, so the price cannot be trusted"};
+            result.converged ? "" : "a time step did not converge, so the price cannot be trusted",
+            is_rough ? "the error estimate is over 1% of the price; --refinement 2 would lower it"
+                     : ""};
   }
 
  private:

@@ -112,8 +112,9 @@ class Solver::Run {
     iteration_->begin(*judge_, initial);
     Status status = judge_->verdict(0, initial);
     // Changes below the tolerance add up over many short steps, so a step is never skipped for
-    // that.
-    if (status == Status::converged && in_time_ && sweeps_.limit > 0 &&
+    // that. Nor is a cycle, which is cheap and finds the smooth errors that the residual hides.
+    const bool always_works = in_time_ || sweeps_.method == Method::multigrid;
+    if (status == Status::converged && always_works && sweeps_.limit > 0 &&
         !judge_->at_rounding_level(initial))
       status = Status::running;
     return {status == Status::running && sweeps_.limit == 0 ? Status::iteration_limit : status, 0,

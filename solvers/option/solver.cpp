@@ -19,8 +19,9 @@ struct Effort {
   double reach;  ///< from the spot to the boundary, in standard deviations at maturity
   int cells;     ///< over that distance
   int steps;
+  int most_steps;
 };
-constexpr std::array<Effort, 3> efforts{{{6, 600, 100}, {4.5, 80, 24}, {4, 24, 12}}};
+constexpr std::array<Effort, 3> efforts{{{6, 600, 100, 1600}, {4.5, 80, 24, 192}, {4, 24, 12, 48}}};
 
 /// How much finer than the coarsest a valuation is.
 struct Fineness {
@@ -92,6 +93,15 @@ class Solver::Run {
     return result;
   }
 
+  /// The obstacle drifts across the grid. With these steps, it moves only a little way through the
+  /// layer in which holding on is worth something.
+  [[nodiscard]] double steps_for_drift() const {
+    return market_.problem().exercise == Exercise::american ? 20 * market_.drift_over_noise() : 0;
+  }
+  [[nodiscard]] double coarsest_steps() const {
+    return refinement_ * std::clamp<double>(steps_for_drift(), effort_.steps, effort_.most_steps);
+  }
+
   [[nodiscard]] std::vector<Period> periods(Fineness fineness) const {
     const Problem& problem = market_.problem();
     std::vector<double> dates{0};
@@ -101,7 +111,7 @@ class Solver::Run {
     for (std::size_t i = dates.size() - 1; i > 0; --i) {
       const double length = dates[i] - dates[i - 1];
       if (length < 1e-12 * problem.maturity) continue;
-      const double steps = refinement_ * effort_.steps * std::sqrt(length / problem.maturity);
+      const double steps = coarsest_steps() * std::sqrt(length / problem.maturity);
       constexpr int fewest_steps = 4;
       result.push_back({problem.maturity - dates[i], length,
                         fineness.time * std::max(static_cast<int>(steps), fewest_steps)});
@@ -153,8 +163,11 @@ class Solver::Run {
     const bool is_american = problem.exercise == Exercise::american;
     const double least = is_american ? std::max(market_.gain()(0, 0, 0, problem.maturity), 0.0) : 0;
     result_.price = std::max(extrapolated(around_spot(0, 1)[0], around_spot(2, 1)[0]), least);
-    // A free boundary between nodes makes the errors less regular.
-    result_.error_estimate = (is_american ? 2 : 1) * grid_error() + boundary_error();
+    // A free boundary between nodes makes the errors less regular. If it also moves too far in a
+    // step, they fall only with the root of the step.
+    double caution = is_american ? 2 : 1;
+    if (coarsest_steps() < steps_for_drift() / 2) caution = 8;
+    result_.error_estimate = caution * grid_error() + boundary_error();
     std::array<double, 3> slopes = gradient(2);
     std::ranges::transform(gradient(0), slopes, slopes.begin(), extrapolated);
     result_.deltas = market_.deltas(slopes);

@@ -16,14 +16,13 @@ Box unknowns_of(const Problem& problem) {
   return unknowns;
 }
 
-Coupling couple(double diffusion, double speed, double gap_before, double gap_after) {
-  const double width = (gap_before + gap_after) / 2;
-  const double before = diffusion / (gap_before * width);
-  const double after = diffusion / (gap_after * width);
-  const double convective = speed / width;
-  if (std::abs(speed) * std::max(gap_before, gap_after) / diffusion <= 2)
-    return {std::max(before + convective / 2, 0.0), std::max(after - convective / 2, 0.0)};
-  return {before + std::max(convective, 0.0), after + std::max(-convective, 0.0)};
+Coupling couple(double diffusion, double speed, double spacing) {
+  const double diffusive = diffusion / (spacing * spacing);
+  const double convective = speed / spacing;
+  if (std::abs(speed) * spacing / diffusion <= 2) {
+    return {std::max(diffusive + convective / 2, 0.0), std::max(diffusive - convective / 2, 0.0)};
+  }
+  return {diffusive + std::max(convective, 0.0), diffusive + std::max(-convective, 0.0)};
 }
 
 Stencil::Stencil(const Problem& problem)
@@ -33,7 +32,7 @@ Stencil::Stencil(const Problem& problem)
   const auto along = [&](int axis) {
     if (shape_[axis] == 1) return Coupling{0, 0};
     const double h = problem.grid.spacing(axis);
-    const Coupling ties = couple(problem.diffusion, problem.convection[axis], h, h);
+    const Coupling ties = couple(problem.diffusion, problem.convection[axis], h);
     steady_centre_ += ties.before + ties.after;
     return ties;
   };

@@ -31,9 +31,9 @@ struct Coupling {
   double after;
 };
 
-/// For neighbours at these distances. The differences are central while both couplings stay
+/// The differences are central while both couplings stay
 /// positive, which keeps A an M-matrix, and then upwind.
-Coupling couple(double diffusion, double speed, double gap_before, double gap_after);
+Coupling couple(double diffusion, double speed, double spacing);
 
 /// The matrix A of one step: convection, diffusion, reaction and 1/dt.
 class Stencil {

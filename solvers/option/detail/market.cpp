@@ -79,13 +79,27 @@ std::string Market::gain_text(const std::string& ahead) const {
   return fmt::format("({} - ({})/{})", problem_.strike, fmt::join(prices, " + "), assets());
 }
 
-Formula Market::rounded_payoff(double spacing) const {
-  double variance = 0;  // of the mean of the assets
+double Market::volatility_of_mean() const {
+  double variance = 0;
   for (int axis = 0; axis < 3; ++axis)
     variance +=
         std::pow((loadings_[0][axis] + loadings_[1][axis] + loadings_[2][axis]) / assets(), 2);
-  const double slope =
-      problem_.payoff == Payoff::max_call ? highest_volatility() : std::sqrt(variance);
+  return std::sqrt(variance);
+}
+
+double Market::drift_over_noise() const {
+  double mean = 0;
+  double most = 0;
+  for (const auto [spot, volatility, dividend] : problem_.assets) {
+    const double drift = problem_.rate - dividend - volatility * volatility / 2;
+    mean += drift / assets();
+    most = std::max(most, std::abs(drift) / volatility);
+  }
+  return problem_.maturity * std::pow(is_call() ? most : mean / volatility_of_mean(), 2);
+}
+
+Formula Market::rounded_payoff(double spacing) const {
+  const double slope = is_call() ? highest_volatility() : volatility_of_mean();
   const double width = spacing * slope * problem_.strike;
   return Formula(
       fmt::format("max({0}, 0) + max({1}/2 - abs({0}), 0)^2/(2*{1})", gain_text(), width));

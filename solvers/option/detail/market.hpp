@@ -21,6 +21,8 @@ class Market {
     return problem_.payoff == Payoff::call || problem_.payoff == Payoff::max_call;
   }
   [[nodiscard]] double highest_volatility() const;
+  /// The square of the drift across the strike until maturity, in standard deviations.
+  [[nodiscard]] double drift_over_noise() const;
 
   [[nodiscard]] Formula asset_price(int asset) const { return Formula(price_text(asset)); }
   /// What exercise brings. It is negative out of the money.
@@ -36,6 +38,7 @@ class Market {
   [[nodiscard]] std::vector<double> deltas(const std::array<double, 3>& gradient) const;
 
  private:
+  [[nodiscard]] double volatility_of_mean() const;
   /// The forward prices, `ahead` years on.
   [[nodiscard]] std::string price_text(int asset, const std::string& ahead = "0") const;
   [[nodiscard]] std::string gain_text(const std::string& ahead = "0") const;

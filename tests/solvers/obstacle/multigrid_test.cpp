@@ -22,9 +22,7 @@ TEST_P(Multigrid, SolvesRandomProblemsByTheSerialReferencesResidual) {
     const Problem problem = random_problem(random, random_shape(random, parts, {60, 40, 30}));
     const Solver solver = solve(MPI_COMM_WORLD, device, problem, {.process_grid = parts});
     EXPECT_EQ(solver.result().method, Method::multigrid);
-    // A flow that enters through a zero-flux face leaves the problem nearly singular.
-    const bool is_enclosed = problem.zero_flux == Problem{}.zero_flux;
-    EXPECT_LE(solver.result().iterations, is_enclosed ? 20 : 200) << "seed " << seed;
+    EXPECT_LE(solver.result().iterations, 20) << "seed " << seed;
     EXPECT_LT(Reference(problem).relative_residual(whole_solution(ranks, solver, problem.grid)),
               1e-8)
         << "seed " << seed;
@@ -83,6 +81,22 @@ TEST_P(Multigrid, AGoodGuessIsKept) {
   const Solver first = solve(MPI_COMM_WORLD, device, problem, {.tolerance = 1e-7});
   problem.initial = first.solution();
   EXPECT_LE(solve(MPI_COMM_WORLD, device, problem).result().iterations, 2);
+}
+
+TEST_P(Multigrid, AnObstacleThatMovesFarInAStepTakesFewCycles) {
+  const Problem problem{.grid = {{4097, 1, 1}},
+                        .obstacle = Formula("0.5 - 10*(x - 0.3 - 2*t)^2"),
+                        .boundary = 0.3,
+                        .steps = obstacle::TimeSteps{10, 0.01}};
+  EXPECT_LE(solve(MPI_COMM_WORLD, device, problem).result().iterations, 40);
+}
+
+TEST_P(Multigrid, AFlowThatEntersThroughAZeroFluxFaceTakesFewCycles) {
+  const Problem problem{.grid = {{129, 129, 1}},
+                        .convection = {6, 0, 0},
+                        .source = 1.0,
+                        .zero_flux = {{{true, false}, {true, true}}}};
+  EXPECT_LE(solve(MPI_COMM_WORLD, device, problem).result().iterations, 8);
 }
 
 TEST_P(Multigrid, AStalledCycleFallsBackAndConverges) {

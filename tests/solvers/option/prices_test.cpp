@@ -109,6 +109,14 @@ TEST_P(Prices, ABasketAndABermudanMaxCallHaveTheirPublishedPrices) {
   EXPECT_LT(found, 13.934);
 }
 
+// The drift soon carries the asset away, so the put is worth as much as one that never expires.
+TEST_P(Prices, AStrongDriftStillGivesAnHonestEstimate) {
+  const double power = 2 * 0.1 / (0.05 * 0.05);
+  const double boundary = 100 * power / (1 + power);
+  expect_honest(price(device, {{{100, 0.05}}, {}, 0.1, Payoff::put, 100, 30}, 0.5),
+                (100 - boundary) * std::pow(boundary / 100, power), 100, 1e-3);
+}
+
 TEST_P(Prices, APutDeepInTheMoneyIsWorthItsPayoff) {
   const Result result = price(device, {{{10, 0.2}}, {}, 0.06, Payoff::put, 40, 1}, 0.25);
   EXPECT_NEAR(result.price, 30, 1e-12);

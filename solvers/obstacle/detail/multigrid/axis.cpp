@@ -1,5 +1,6 @@
 #include <halostep/solvers/obstacle/detail/multigrid/axis.hpp>
 
+#include <numbers>
 #include <numeric>
 
 namespace halostep::obstacle::multigrid {
@@ -11,6 +12,10 @@ Axis::Axis(const Problem& problem, int axis)
       diffusion_(problem.diffusion),
       speed_(problem.convection[axis]) {
   std::iota(nodes_.begin(), nodes_.end(), 0);
+  const Coupling inner = couple(diffusion_, speed_, spacing_);
+  couplings_.assign(size(), inner);
+  couplings_.front() = {0, inner.before + inner.after};
+  couplings_.back() = {size() > 1 ? inner.before + inner.after : 0, 0};
 }
 
 int Axis::cell(int index) const {
@@ -21,15 +26,21 @@ double Axis::mean_spacing() const { return spacing_ * nodes_.back() / std::max(s
 
 double Axis::cell_peclet() const { return std::abs(speed_) * mean_spacing() / diffusion_; }
 
-Coupling Axis::coupling(int index) const {
-  if (size() == 1) return {0, 0};
-  return couple(diffusion_, speed_, spacing_ * cell(std::max(index - 1, 0)),
-                spacing_ * cell(std::min(index, size() - 2)));
-}
-
 double Axis::least_eigenvalue() const {
   const int ends = (given_[0] ? 1 : 0) + (given_[1] ? 1 : 0);
-  return ends == 0 ? 0 : 2 * diffusion_ * std::pow(ends / (spacing_ * nodes_.back()), 2);
+  if (ends == 0) return 0;
+  return diffusion_ *
+         std::pow(2 * std::sin(ends * std::numbers::pi / 4 / (size() - 1)) / mean_spacing(), 2);
+}
+
+Coupling Axis::multipliers(const Axis& coarse, int index) const {
+  const auto eliminating = [&](int other, double tie) {
+    if (other < 0 || other == size() || std::ranges::binary_search(coarse.nodes_, nodes_[other]))
+      return 0.0;
+    return tie > 0 ? tie / (couplings_[other].before + couplings_[other].after) : 0;
+  };
+  return {eliminating(index - 1, couplings_[index].before),
+          eliminating(index + 1, couplings_[index].after)};
 }
 
 Axis Axis::coarsened() const {
@@ -45,6 +56,15 @@ Axis Axis::coarsened() const {
     coarse.nodes_.push_back(nodes_[index]);
   // Between two zero-flux faces, what is left is the mean.
   if (size() == 2) coarse.nodes_.pop_back();
+
+  coarse.couplings_.resize(coarse.size());
+  for (int i = 0; i < coarse.size(); ++i) {
+    const auto [nodes, weights] = children(coarse, i);
+    const Coupling own = couplings_[nodes[1]];
+    coarse.couplings_[i] = {
+        weights[0] > 0 ? weights[0] * couplings_[nodes[0]].before : weights[1] * own.before,
+        weights[2] > 0 ? weights[2] * couplings_[nodes[2]].after : weights[1] * own.after};
+  }
   return coarse;
 }
 
@@ -56,23 +76,16 @@ int Axis::first_from(const Axis& fine, int index) const {
 Parents Axis::parents(const Axis& coarse, int index) const {
   const int right = std::min(coarse.first_from(*this, index), coarse.size() - 1);
   if (coarse.nodes_[right] <= nodes_[index]) return {right, right, 0};
-  return {right - 1, right, 1.0 * cell(index - 1) / coarse.cell(right - 1)};
+  const auto [before, after] = couplings_[index];
+  return {right - 1, right, after / (before + after)};
 }
 
 Children Axis::children(const Axis& coarse, int coarse_index) const {
   const int centre = first_from(coarse, coarse_index);
-  Children result{{index_before(centre, size()), centre, index_after(centre, size())}, {}};
-  double total = 0;
-  for (int i = 0; i < 3; ++i) {
-    const int index = centre + i - 1;
-    if (index < 0 || index >= size()) continue;
-    const auto [left, right, share] = parents(coarse, index);
-    const double hat = (left == coarse_index ? 1 - share : 0) + (right == coarse_index ? share : 0);
-    result.weights[i] = hat * std::max(cell(index - 1) + cell(index), 1);
-    total += result.weights[i];
-  }
-  for (double& weight : result.weights) weight /= total;
-  return result;
+  const auto [before, after] = multipliers(coarse, centre);
+  const double total = before + 1 + after;
+  return {{index_before(centre, size()), centre, index_after(centre, size())},
+          {before / total, 1 / total, after / total}};
 }
 
 }  // namespace halostep::obstacle::multigrid

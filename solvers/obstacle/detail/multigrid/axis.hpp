@@ -23,6 +23,8 @@ struct Children {
 };
 
 /// Some of the finest axis's nodes, with both ends. Cells may differ by a factor of about two.
+/// A coarser axis has the couplings and transfers that eliminating the other nodes gives. Without
+/// convection those are plain differences and linear interpolation.
 class Axis {
  public:
   Axis(const Problem& problem, int axis);
@@ -33,8 +35,8 @@ class Axis {
   [[nodiscard]] bool can_coarsen() const { return end_unknown() - first_unknown() > 1; }
   [[nodiscard]] double mean_spacing() const;
   [[nodiscard]] double cell_peclet() const;
-  [[nodiscard]] Coupling coupling(int index) const;
-  /// A lower bound on this axis's term in the least eigenvalue, on any level.
+  [[nodiscard]] Coupling coupling(int index) const { return couplings_[index]; }
+  /// Roughly this axis's term in the least eigenvalue, without convection.
   [[nodiscard]] double least_eigenvalue() const;
 
   [[nodiscard]] Axis coarsened() const;
@@ -47,7 +49,12 @@ class Axis {
   /// From a node to the next, in cells of the finest axis. There is none beyond the ends.
   [[nodiscard]] int cell(int index) const;
 
+  /// The multiples of its neighbours' equations that eliminate them from a node's, or 0 if they
+  /// stay.
+  [[nodiscard]] Coupling multipliers(const Axis& coarse, int index) const;
+
   std::vector<int> nodes_;
+  std::vector<Coupling> couplings_;
   std::array<bool, 2> given_;  ///< whether the boundary gives the value at each end
   double spacing_;
   double diffusion_;

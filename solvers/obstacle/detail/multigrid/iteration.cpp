@@ -23,17 +23,19 @@ class MultigridIteration final : public Iteration {
   void begin(const Judge& judge, const Norms& initial) override {
     judge_ = std::make_unique<Judge>(judge);
     hierarchy_.load_data();
-    starts_cold_ = total_ == 0 && judge.is_cold(initial);
+    cold_steps_ = std::max(cold_steps_ - 1, total_ == 0 && judge.is_cold(initial) ? 1 : 0);
+    start_ = cold_steps_ > 0 ? Start::due : Start::warm;
     done_ = age_ = progress_at_ = 0;
     smoothing_ = usual_smoothing_;
-    best_ = initial.residual;
+    best_ = last_ = initial.residual;
   }
 
   Standing advance() override {
-    if (std::exchange(starts_cold_, false)) hierarchy_.start();
-    smooth();
-    hierarchy_.correct();
-    smooth();
+    if (start_ == Start::due) {
+      hierarchy_.start();
+      start_ = Start::cold;
+    }
+    if (!go_on_with_cycle()) return {Status::running, done_, {}};
     ++done_;
     ++total_;
     const Norms norms = level_->norms(level_->current().view());
@@ -51,20 +53,37 @@ class MultigridIteration final : public Iteration {
   [[nodiscard]] bool fell_back() const override { return fell_back_; }
 
  private:
-  void smooth() {
+  enum class Start : std::uint8_t { warm, due, cold };
+
+  /// True when the cycle is whole. One with very many sweeps takes several calls.
+  bool go_on_with_cycle() {
+    constexpr int most_sweeps_a_call = 64;
     const double relaxation = smoothing_ > usual_smoothing_ ? 1 : sweeps_.relaxation;
-    for (std::int64_t i = 0; i < smoothing_; ++i) sweeper_.pass(Pass::red_black_sweep, relaxation);
-    age_ += smoothing_;
+    for (int i = 0; i < most_sweeps_a_call; ++i) {
+      if (swept_ == smoothing_) hierarchy_.correct();
+      sweeper_.pass(Pass::red_black_sweep, relaxation);
+      ++age_;
+      swept_ = (swept_ + 1) % (2 * smoothing_);
+      if (swept_ == 0) return true;
+    }
+    return false;
   }
 
-  /// Plain sweeps contract every error, and a correction can enlarge one only so far. Doubling the
-  /// sweeps at each stall is therefore sure to reach a cycle that converges.
   void watch(double residual) {
     constexpr int patience = 5;
-    if (residual < best_ / 2) {
+    constexpr int steps_that_stay_cold = 8;
+    const bool is_slow = residual > 0.4 * std::exchange(last_, residual);
+    if (is_slow && start_ == Start::warm) {
+      // A cycle releases contact only a few nodes deep. The coarse grids find its edge at once.
+      start_ = Start::due;
+      cold_steps_ = steps_that_stay_cold;
+      best_ = std::numeric_limits<double>::infinity();
+    } else if (residual < best_ / 2) {
       best_ = residual;
       progress_at_ = done_;
     } else if (done_ == progress_at_ + patience) {
+      // Plain sweeps contract every error, and a correction can enlarge one only so far. Doubling
+      // the sweeps at each stall is therefore sure to reach a cycle that converges.
       progress_at_ = done_;
       smoothing_ *= 2;
       fell_back_ = true;
@@ -77,15 +96,18 @@ class MultigridIteration final : public Iteration {
   Sweeper sweeper_;
   multigrid::Hierarchy hierarchy_;
   std::unique_ptr<Judge> judge_;
-  bool starts_cold_ = false;
+  int cold_steps_ = 0;  ///< that are yet to start with full multigrid
   bool fell_back_ = false;
   std::int64_t total_ = 0;
+  std::int64_t swept_ = 0;  ///< in this cycle
   // In this step:
+  Start start_ = Start::warm;
   std::int64_t done_ = 0;
   std::int64_t age_ = 0;  ///< sweeps
   std::int64_t smoothing_ = 0;
   std::int64_t progress_at_ = 0;
   double best_ = 0;
+  double last_ = 0;
 };
 
 }  // namespace

@@ -19,6 +19,10 @@ double ties(const Layout& layout) {
   return sum;
 }
 
+double least_eigenvalue(const std::array<Axis, 3>& axes) {
+  return axes[0].least_eigenvalue() + axes[1].least_eigenvalue() + axes[2].least_eigenvalue();
+}
+
 double diagonal(const Layout& layout) {
   double sum = layout.damping();
   for (const Axis& axis : layout.axes) {
@@ -82,6 +86,7 @@ Layout coarser(const Layout& fine, std::int64_t least_block) {
   return {axes,
           fine.reaction,
           fine.inertia,
+          fine.finest_eigenvalue,
           Decomposition(gathered),
           Decomposition(cuts),
           empties_a_block || gathered != cuts};
@@ -90,11 +95,8 @@ Layout coarser(const Layout& fine, std::int64_t least_block) {
 }  // namespace
 
 Layout Layout::finest(const Problem& problem, const Decomposition& blocks) {
-  return {{Axis(problem, 0), Axis(problem, 1), Axis(problem, 2)},
-          problem.reaction,
-          least_inertia(problem),
-          blocks,
-          blocks};
+  const std::array axes{Axis(problem, 0), Axis(problem, 1), Axis(problem, 2)};
+  return {axes, problem.reaction, least_inertia(problem), least_eigenvalue(axes), blocks, blocks};
 }
 
 Box Layout::unknowns() const {
@@ -104,10 +106,11 @@ Box Layout::unknowns() const {
 }
 
 double Layout::damping() const {
-  // A negative reaction that the finest grid bears could make a coarse one indefinite.
-  double least_eigenvalue = 0;
-  for (const Axis& axis : axes) least_eigenvalue += axis.least_eigenvalue();
-  return std::max(reaction + inertia, -0.9 * least_eigenvalue);
+  const double sum = reaction + inertia;
+  if (sum >= 0 || finest_eigenvalue == 0) return std::max(sum, 0.0);
+  // A negative one takes the same share of the least eigenvalue on every grid. Whole, it could make
+  // a coarse one indefinite.
+  return std::max(sum / finest_eigenvalue, -0.98) * least_eigenvalue(axes);
 }
 
 bool Layout::needs_coarser() const { return ties(*this) > 0.7 * diagonal(*this); }

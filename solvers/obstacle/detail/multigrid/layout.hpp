@@ -14,7 +14,8 @@ inline constexpr Halo coarse_halo{2 * coarse_sweeps + 2, Halo::Reach::corners};
 struct Layout {
   std::array<Axis, 3> axes;
   double reaction;
-  double inertia;  ///< 1/dt, or what stands in its place
+  double inertia;            ///< 1/dt, or what stands in its place
+  double finest_eigenvalue;  ///< the least of the finest grid's diffusion
   Decomposition blocks;
   /// The blocks that lie under the finer grid's. They differ from `blocks` if it is gathered.
   Decomposition inherited;

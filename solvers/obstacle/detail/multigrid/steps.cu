@@ -41,6 +41,8 @@ struct RunBatch {
   }
 };
 
+static_assert(sizeof(RunBatch) < 4000, "a kernel's arguments are limited to 4 KiB");
+
 struct Inject {
   TierView fine;
   View<const double> from;

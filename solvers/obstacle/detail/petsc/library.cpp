@@ -13,6 +13,7 @@ std::shared_ptr<void> keep_running() {
   PETSC_COMM_WORLD = MPI_COMM_SELF;
   check(PetscOptionsSetValue(nullptr, "-no_signal_handler", nullptr));
   check(PetscInitializeNoArguments());
+  PETSC_STDOUT = stderr;  // its monitors are progress, and no part of a program's result
   const std::shared_ptr<void> running(nullptr, [](void* /*nothing*/) { PetscFinalize(); });
   started = running;
   return running;
