@@ -76,8 +76,7 @@ int Axis::first_from(const Axis& fine, int index) const {
 Parents Axis::parents(const Axis& coarse, int index) const {
   const int right = std::min(coarse.first_from(*this, index), coarse.size() - 1);
   if (coarse.nodes_[right] <= nodes_[index]) return {right, right, 0};
-  const auto [before, after] = couplings_[index];
-  return {right - 1, right, after / (before + after)};
+  return {right - 1, right, 1.0 * cell(index - 1) / coarse.cell(right - 1)};
 }
 
 Children Axis::children(const Axis& coarse, int coarse_index) const {

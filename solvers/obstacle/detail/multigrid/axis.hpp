@@ -23,8 +23,8 @@ struct Children {
 };
 
 /// Some of the finest axis's nodes, with both ends. Cells may differ by a factor of about two.
-/// A coarser axis has the couplings and transfers that eliminating the other nodes gives. Without
-/// convection those are plain differences and linear interpolation.
+/// A coarser axis has the couplings and the restriction that eliminating the other nodes gives.
+/// Under convection they lean upwind. Interpolation is linear, which takes fewer cycles.
 class Axis {
  public:
   Axis(const Problem& problem, int axis);
