@@ -49,7 +49,7 @@ BAD_VALUES = [
     ("--obstacle 'z - 0.9'", "boundary (0) is below the obstacle (0.1) at x = 0, y = 0, z = 1"),
     ("--obstacle 'x < 0.01 ? 1 : -1e30'", "below the obstacle (1)"),
     ("--upper-obstacle 'x - 0.1'", "upper obstacle (-0.1) is below the obstacle (0) at x = 0"),
-    ("--upper-obstacle 1 --boundary 2*z", "boundary (1.25) is above the upper obstacle (1)"),
+    ("--upper-obstacle 1 --boundary 2", "boundary (2) is above the upper obstacle (1)"),
     ("--obstacle 't - 2' --steps 5 --dt 1", "t = 3"),
 ]
 

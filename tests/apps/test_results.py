@@ -34,6 +34,7 @@ def test_h5py_finds_fields_scales_tables_and_figures(halostep):
         for dimension, axis in zip(result["u"].dims, (Z, Y, X)):
             assert np.array_equal(dimension[0], axis)
         assert result.attrs["format_version"] == 1
+        del summary["output_seconds"]  # known only once the file is written
         for name, figure in summary.items():
             assert np.array_equal(result.attrs[name], figure), name
         assert list(result["steps/time"]) == [0.25, 0.5, 0.75, 1, 1.25]
