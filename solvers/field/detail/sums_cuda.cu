@@ -196,7 +196,8 @@ int height_for(const Patch& patch) {
 /// The columns of a task that keep the most threads busy, each time over all the sources.
 int columns_per_task(int columns, int most) {
   const auto rounds = [&](int each) {
-    return static_cast<double>(divide_up(columns, each)) / (threads / each);
+    const int groups = threads / each;
+    return static_cast<double>(divide_up(columns, each)) / groups;
   };
   const int fewest_tasks = divide_up(columns, most);
   int best = divide_up(columns, fewest_tasks);

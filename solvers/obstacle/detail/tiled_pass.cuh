@@ -9,6 +9,10 @@
 #include <halostep/core/detail/boxes.hpp>
 #include <halostep/solvers/obstacle/detail/kernels.hpp>
 
+#ifdef __clang__
+__device__ void __stcs(double2*, double2);  // NOLINT: nvcc has it, and the linter's headers do not
+#endif
+
 namespace halostep::obstacle::tiled {
 
 // A warp spans the tile in x with two nodes a lane, and has a few rows of it. One block of this
@@ -38,7 +42,7 @@ struct Patch {
 /// One bit for each node of a patch: bit 2 r + i is node i of row r.
 using Mask = unsigned;
 
-__device__ Mask nodes_inside(const Box& box, int x, int y) {
+__device__ inline Mask nodes_inside(const Box& box, int x, int y) {
   Mask mask = 0;
 #pragma unroll
   for (int bit = 0; bit < 2 * rows; ++bit) {
@@ -54,7 +58,7 @@ __device__ inline Mask relaxed_nodes(Pass pass, int stage, int index_sum) {
          (relaxes(pass, stage, index_sum + 1) ? ~like_the_first : 0);
 }
 
-__device__ Patch load(const double* first, std::int64_t row, Mask wanted) {
+__device__ inline Patch load(const double* first, std::int64_t row, Mask wanted) {
   Patch patch{};
 #pragma unroll
   for (int r = 0; r < rows; ++r) {
@@ -64,7 +68,7 @@ __device__ Patch load(const double* first, std::int64_t row, Mask wanted) {
   return patch;
 }
 
-__device__ void prefetch(const double* first, std::int64_t row, Mask wanted) {
+__device__ inline void prefetch(const double* first, std::int64_t row, Mask wanted) {
 #pragma unroll
   for (int r = 0; r < rows; ++r) {
     if (wanted >> 2 * r & 3) asm volatile("prefetch.global.L2 [%0];" ::"l"(first + r * row));
@@ -79,7 +83,7 @@ __device__ Patch load(const Operand& operand, std::int64_t offset, std::int64_t 
   return IsArray ? load(operand.array.data + offset, row, wanted) : patch;
 }
 
-__device__ void store(const Patch& patch, double* first, std::int64_t row, Mask wanted) {
+__device__ inline void store(const Patch& patch, double* first, std::int64_t row, Mask wanted) {
 #pragma unroll
   for (int r = 0; r < rows; ++r) {
     double* pair = first + r * row;
@@ -121,8 +125,8 @@ struct Borders {
   std::array<std::array<double2, lanes>, warps> south, north;
 };
 
-__device__ Patch relax_patch(const Weights& weights, const Column& u, const Rim& rim,
-                             const Patch& rhs, const Patch& obstacle, Mask active) {
+__device__ inline Patch relax_patch(const Weights& weights, const Column& u, const Rim& rim,
+                                    const Patch& rhs, const Patch& obstacle, Mask active) {
   constexpr unsigned whole_warp = 0xffffffff;
   Patch result;
 #pragma unroll
