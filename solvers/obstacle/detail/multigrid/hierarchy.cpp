@@ -32,7 +32,7 @@ Hierarchy::Hierarchy(const Problem& problem, Level& level, Sweeper& sweeper)
     if (tier > 0) tiers_[tier - 1].link(tiers_[tier]);
   }
   level.ranks().agree([&] {
-    for (ConstantRow* row : {&rhs_, &lower_, &upper_, &zeros_})
+    for (ConstantRow* row : {&rhs_, &lower_, &upper_})
       row->values = Buffer<double>(level.device(), level.block().shape.x);
     queue_ = std::make_unique<StepQueue>(level.device(), tiers_.size());
   });
@@ -56,11 +56,11 @@ void Hierarchy::load_data() {
   while (last_ + 1 < std::ssize(layouts_) && layouts_[last_].needs_coarser()) ++last_;
 }
 
-View<const double> Hierarchy::load(const Operand& operand, ConstantRow& row) const {
+View<const double> Hierarchy::load(const Operand& operand, ConstantRow& row) {
   if (operand.is_array()) return operand.array;
   if (std::exchange(row.constant, operand.constant) != operand.constant) {
-    const std::vector<double> values(row.values.span().size(), operand.constant);
-    transfer(level_->device(), values.data(), row.values.data(), row.values.span().size_bytes());
+    const Box nodes{{}, {level_->block().shape.x, 1, 1}};
+    fill(packed_view(row.values.data(), nodes), nodes, operand.constant);
   }
   return row.view();
 }
@@ -92,9 +92,9 @@ void Hierarchy::start() {
     spread(tier - 1, interpolate, 0);
     exchange(tier - 1, fine.view.u);
     // From now on this grid holds corrections, which are zero on the boundary.
-    clear(coarse.view.u, coarse.block.stored);
-    clear(coarse.view.spare, coarse.block.stored);
-    if (fine.gathering) clear(fine.staging, fine.coarse_wanted);
+    fill(coarse.view.u, coarse.block.stored, 0);
+    fill(coarse.view.spare, coarse.block.stored, 0);
+    if (fine.gathering) fill(fine.staging, fine.coarse_wanted, 0);
   }
 }
 
@@ -145,7 +145,7 @@ void Hierarchy::truncate(int top) {
 
 /// Solves for a correction on the next grid, whose right-hand side is set.
 void Hierarchy::descend(int tier, Cycle cycle) {  // NOLINT(misc-no-recursion)
-  run(Operation::clear, tier + 1, tiers_[tier + 1].unknowns(coarse_halo.width));
+  run(clear, tier + 1, tiers_[tier + 1].unknowns(coarse_halo.width));
   if (cycle == Cycle::f) solve(tier + 1, Cycle::f);
   solve(tier + 1, Cycle::v);
 }
@@ -211,9 +211,9 @@ void Hierarchy::deliver(int tier, View<double> to) {
   fine.gathering->move(fine.staging, to);
 }
 
-void Hierarchy::clear(View<double> array, const Box& box) {
+void Hierarchy::fill(View<double> array, const Box& box, double value) {
   queue_->flush();
-  copy(level_->device(), zeros_.view(), array, box);
+  Sampler(level_->device(), {}, value).sample(0, box, array);
 }
 
 }  // namespace halostep::obstacle::multigrid

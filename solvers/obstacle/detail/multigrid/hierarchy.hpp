@@ -22,6 +22,7 @@ class Hierarchy {
   void start();
   void correct() { correct_from(0); }
 
+  [[nodiscard]] bool is_convective() const { return layouts_.front().is_convective(); }
   [[nodiscard]] double wait_seconds() const;
 
  private:
@@ -38,7 +39,7 @@ class Hierarchy {
 
   static std::vector<Layout> layouts_for(const Problem& problem, const HaloSetup& finest);
   static Tier::Needs needs_of(const Problem& problem);
-  View<const double> load(const Operand& operand, ConstantRow& row) const;
+  View<const double> load(const Operand& operand, ConstantRow& row);
   void follow_level();
 
   void correct_from(int top);
@@ -54,11 +55,11 @@ class Hierarchy {
   void spread(int tier, Operation across, int reach);
   void exchange(int tier, View<double> array);
   void deliver(int tier, View<double> to);
-  void clear(View<double> array, const Box& box);
+  void fill(View<double> array, const Box& box, double value);
 
   Level* level_;
   Sweeper* sweeper_;
-  ConstantRow rhs_, lower_, upper_, zeros_;
+  ConstantRow rhs_, lower_, upper_;
   std::vector<Layout> layouts_;
   std::deque<Tier> tiers_;
   int last_ = 0;  ///< the coarsest that this step needs

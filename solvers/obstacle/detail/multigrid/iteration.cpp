@@ -7,8 +7,8 @@ namespace {
 
 /// The finest grid's sweeps before a correction, and again after it. They cost little beside the
 /// rest of a cycle, and under convection they do much of the work.
-int usual_smoothing(const Problem& problem, const Level& level) {
-  return multigrid::Layout::finest(problem, level.setup().blocks).is_convective() ? 4 : 3;
+int usual_smoothing(const multigrid::Hierarchy& hierarchy) {
+  return hierarchy.is_convective() ? 4 : 3;
 }
 
 class MultigridIteration final : public Iteration {
@@ -16,9 +16,9 @@ class MultigridIteration final : public Iteration {
   MultigridIteration(const Problem& problem, Level& level, const Sweeps& sweeps)
       : level_(&level),
         sweeps_(sweeps),
-        usual_smoothing_(usual_smoothing(problem, level)),
         sweeper_(level),
-        hierarchy_(problem, level, sweeper_) {}
+        hierarchy_(problem, level, sweeper_),
+        usual_smoothing_(usual_smoothing(hierarchy_)) {}
 
   void begin(const Judge& judge, const Norms& initial) override {
     judge_ = std::make_unique<Judge>(judge);
@@ -92,9 +92,9 @@ class MultigridIteration final : public Iteration {
 
   Level* level_;
   Sweeps sweeps_;
-  int usual_smoothing_;
   Sweeper sweeper_;
   multigrid::Hierarchy hierarchy_;
+  int usual_smoothing_;
   std::unique_ptr<Judge> judge_;
   int cold_steps_ = 0;  ///< that are yet to start with full multigrid
   bool fell_back_ = false;

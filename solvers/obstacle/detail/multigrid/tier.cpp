@@ -28,7 +28,6 @@ Tier::Tier(const HaloSetup& finest, std::span<const Layout> layouts, int index, 
     lay_out(layouts, index, needs);
     tabulate(layouts, index);
   });
-  if (finest.ranks.size() == 1) return;
   if (index > 0 && layout.blocks.owned(0).shape() != block.shape) {
     halos.emplace(
         HaloSetup{finest.ranks, device_, layout.blocks, coarse_halo, sizeof(double), finest.route});
