@@ -1,4 +1,6 @@
 halostep_layer(apps
+  alarm.cpp
+  checkpoints.cpp
   command_line.cpp
   field_command.cpp
   field_input.cpp
@@ -12,7 +14,6 @@ halostep_layer(apps
   progress.cpp
   run_loop.cpp
   settings.cpp
-  stop_signals.cpp
   summary.cpp
   tsp_command.cpp
   tsp_options.cpp)

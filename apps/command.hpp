@@ -13,7 +13,8 @@ enum class ExitCode : std::uint8_t {
   done = 0,
   machine_failed = 1,
   bad_input = 2,
-  not_converged = 3
+  not_converged = 3,
+  stopped = 75,  ///< with a checkpoint
 };
 
 /// What a command is given to run with.
@@ -38,6 +39,12 @@ struct Command {
   std::function<ExitCode(Context&)> run;
   /// The name in the help of the file that follows the command, if it takes one. It sets "input".
   std::string argument{};
+
+  [[nodiscard]] bool has_option(std::string_view option) const {
+    return std::ranges::any_of(groups, [&](const OptionGroup& group) {
+      return std::ranges::count(group.options, option, &Option::name) > 0;
+    });
+  }
 };
 
 Command obstacle_command();

@@ -3,6 +3,7 @@
 #include <exception>
 #include <optional>
 
+#include <halostep/apps/alarm.hpp>
 #include <halostep/apps/command_line.hpp>
 #include <halostep/comm/placement.hpp>
 
@@ -20,11 +21,10 @@ ExitCode exit_code(const std::exception& failure) {
 }
 
 /// Help and the version need no MPI. A mistake waits for it, so that only one rank reports it.
-std::optional<std::string> text_to_print(std::span<const std::string> arguments) {
+std::optional<std::variant<std::string, Invocation>> preview(
+    std::span<const std::string> arguments) {
   try {
-    const auto request = parse_command_line(arguments);
-    if (const auto* text = std::get_if<std::string>(&request)) return *text;
-    return std::nullopt;
+    return parse_command_line(arguments);
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -45,11 +45,14 @@ ExitCode run_on_all_ranks(std::span<const std::string> arguments, const Stopwatc
 }
 
 ExitCode run(std::span<const std::string> arguments) {
-  if (const auto text = text_to_print(arguments)) {
-    std::fputs(text->c_str(), stdout);
-    return ExitCode::done;
-  }
   const Stopwatch clock;
+  if (const auto request = preview(arguments)) {
+    if (const auto* text = std::get_if<std::string>(&*request)) {
+      std::fputs(text->c_str(), stdout);
+      return ExitCode::done;
+    }
+    if (std::get<Invocation>(*request).command.has_option("checkpoint")) catch_stop_signals();
+  }
   select_gpu_before_mpi();
   // Nothing here uses shared file pointers, and Open MPI 4.1's probe for one crashes on a long
   // path.

@@ -5,6 +5,7 @@
 #include <halostep/apps/run_loop.hpp>
 #include <halostep/apps/shared_options.hpp>
 #include <halostep/core/detail/text.hpp>
+#include <halostep/io/checkpoint_file.hpp>
 #include <halostep/solvers/obstacle/solver.hpp>
 
 namespace halostep {
@@ -12,6 +13,7 @@ namespace obstacle {
 namespace {
 
 constexpr Index3 default_shape{65, 65, 65};
+constexpr std::array<std::string_view, 6> face_names{"x0", "x1", "y0", "y1", "z0", "z1"};
 
 constexpr const char* description = R"(
   du/dt + b.grad(u) - eta*laplace(u) + c*u >= f   and   u >= phi,   one of the two an equality.
@@ -69,12 +71,12 @@ std::optional<TimeSteps> read_steps(const Settings& settings) {
 }
 
 std::array<std::array<bool, 2>, 3> read_zero_flux(const Settings& settings) {
-  constexpr std::array<std::string_view, 6> names{"x0", "x1", "y0", "y1", "z0", "z1"};
   std::array<std::array<bool, 2>, 3> faces{};
   if (!settings.given("zero-flux")) return faces;
   for (const std::string_view name : settings["zero-flux"].items()) {
-    const auto index = std::ranges::find(names, lower_case(trim(name))) - names.begin();
-    if (index == std::ssize(names)) settings["zero-flux"].fail_as("a list of faces such as x0,y1");
+    const auto index = std::ranges::find(face_names, lower_case(trim(name))) - face_names.begin();
+    if (index == std::ssize(face_names))
+      settings["zero-flux"].fail_as("a list of faces such as x0,y1");
     faces[index / 2][index % 2] = true;
   }
   return faces;
@@ -120,17 +122,46 @@ Options read_options(const Settings& settings) {
   return options;
 }
 
+Identity identity_of(const Context& context, const Problem& problem) {
+  const auto data = [&](const std::string& name, const GridFunction& function) {
+    if (const auto* stored = std::get_if<BoxReader<double>>(&function))
+      return std::pair(name, data_with(checksum_of(context.ranks, problem.grid.shape, *stored)));
+    std::string text = lower_case(context.settings[name].text());
+    std::erase_if(text, [](unsigned char letter) { return std::isspace(letter) != 0; });
+    return std::pair(name, text);
+  };
+  std::vector<std::string_view> faces;
+  for (std::size_t i = 0; i < face_names.size(); ++i) {
+    if (problem.zero_flux[i / 2][i % 2]) faces.push_back(face_names[i]);
+  }
+  return {{"grid", shape_text(problem.grid.shape)},
+          {"domain", domain_text(problem.grid)},
+          data("obstacle", problem.obstacle),
+          data("upper-obstacle", problem.upper_obstacle),
+          data("source", problem.source),
+          data("boundary", problem.boundary),
+          data("initial", problem.initial),
+          {"zero-flux", faces.empty() ? "none" : comma_list(faces)},
+          {"diffusion", fmt::to_string(problem.diffusion)},
+          {"convection", comma_list(problem.convection)},
+          {"reaction", fmt::to_string(problem.reaction)},
+          {"dt", problem.steps ? fmt::to_string(problem.steps->dt) : "none"},
+          {"start-time", fmt::to_string(problem.start_time)}};
+}
+
 class ObstacleStepper final : public Stepper {
  public:
-  ObstacleStepper(const Context& context, Problem problem, const Options& options)
+  ObstacleStepper(const Context& context, Problem problem, const Options& options,
+                  const State& from)
       : problem_(std::move(problem)),
         options_(options),
         has_upper_obstacle_(!context.settings["upper-obstacle"].is("inf")),
-        solver_(context.ranks.handle(), context.device, problem_, options) {}
+        solver_(context.ranks.handle(), context.device, problem_, options, from) {}
 
   [[nodiscard]] const Result& result() const { return solver_.result(); }
 
   void advance() override { solver_.advance(); }
+  State pause() override { return solver_.pause(); }
   [[nodiscard]] bool finished() const override { return solver_.finished(); }
   [[nodiscard]] std::int64_t steps_done() const override {
     const bool last_failed = finished() && result().status != Status::converged;
@@ -178,8 +209,10 @@ ExitCode run(Context& context) {
     context.settings.warn(
         "PETSc solves on the CPU, with one core a rank; the GPU only holds the data");
   Output output(context, problem.steps ? problem.steps->count : 0);
-  ObstacleStepper stepper(context, problem, options);
-  return run_to_end(context, stepper, output, resolved_config(context.settings, stepper.result()));
+  Checkpoints checkpoints(context, output, [&] { return identity_of(context, problem); });
+  ObstacleStepper stepper(context, problem, options, checkpoints.take_state());
+  return run_to_end(context, stepper, output, resolved_config(context.settings, stepper.result()),
+                    &checkpoints);
 }
 
 }  // namespace
@@ -190,7 +223,7 @@ Command obstacle_command() {
           "Solve an obstacle problem, steady or in time",
           obstacle::description,
           {obstacle::problem_options(), obstacle::solver_options(),
-           Output::options(Output::Kind::steps)},
+           Output::options(Output::Kind::steps), Checkpoints::options()},
           obstacle::run};
 }
 

@@ -11,7 +11,7 @@ namespace halostep::obstacle {
 namespace {
 
 constexpr auto status_words = std::to_array<std::pair<std::string_view, Status>>(
-    {{"running", Status::running},
+    {{"interrupted", Status::running},
      {"converged", Status::converged},
      {"iteration-limit", Status::iteration_limit},
      {"stalled", Status::stalled},
@@ -33,7 +33,7 @@ std::string likely_cause(const Problem& problem, const Result& result) {
 }
 
 std::string shortfall(const Problem& problem, const Options& options, const Result& result) {
-  if (result.status == Status::converged) return "";
+  if (result.status == Status::converged || result.status == Status::running) return "";
   const StepRecord& last = result.steps.back();
   const std::string subject =
       problem.steps ? fmt::format("step {} (t = {:g})", result.steps.size(), last.time)
@@ -75,12 +75,15 @@ Progress progress_of(const Problem& problem, const Options& options, const Resul
 
 Summary summary_of(const Problem& problem, const Options& options, const Result& result) {
   const bool converged = result.status == Status::converged;
+  const double residual = result.status == Status::running
+                              ? std::max(result.residual, result.history.back().residual)
+                              : result.residual;
   const std::string method = word_for(result.method, method_words);
   const std::string exchange = word_for(result.exchange, exchange_words);
   Summary summary{
       fmt::format("{} after {}{}, residual {:.3g}", converged ? "converged" : "not converged",
                   problem.steps ? counted(std::ssize(result.steps), "step") + " and " : "",
-                  counted(result.iterations, noun_for(result)), result.residual),
+                  counted(result.iterations, noun_for(result)), residual),
       {{"grid", fmt::format("{}, split {}", shape_text(problem.grid.shape),
                             shape_text(result.process_grid))},
        {"method", fmt::format("{}, {}, relaxation {:.4g}", method, exchange, result.relaxation)},
@@ -92,7 +95,7 @@ Summary summary_of(const Problem& problem, const Options& options, const Result&
        {"iterations", result.iterations},
        {"iterations_per_rank", result.iterations_per_rank},
        {"wait_seconds", result.wait_seconds},
-       {"residual", result.residual},
+       {"residual", residual},
        {"method", method},
        {"exchange", exchange},
        {"relaxation", result.relaxation},

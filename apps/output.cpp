@@ -4,6 +4,7 @@
 
 #include <halostep/apps/shared_options.hpp>
 #include <halostep/core/detail/text.hpp>
+#include <halostep/io/field_writer.hpp>
 #include <halostep/io/pending_file.hpp>
 #include <halostep/io/result_file.hpp>
 #include <halostep/io/text_file.hpp>
@@ -14,12 +15,19 @@ namespace {
 
 constexpr std::int64_t most_files_in_a_series = 1'000'000;
 
+/// The files need not exist.
+bool is_same_place(const std::filesystem::path& a, const std::filesystem::path& b) {
+  std::error_code unknown;
+  const std::filesystem::path place = weakly_canonical(absolute(a), unknown);
+  return !unknown && place == weakly_canonical(absolute(b), unknown);
+}
+
 }  // namespace
 
 void require_fit_to_write(const std::filesystem::path& path, const Settings& settings,
                           const std::string& option) {
   for (const std::filesystem::path& input : settings.inputs()) {
-    if (std::error_code missing; equivalent(path, input, missing)) {
+    if (std::error_code missing; equivalent(path, input, missing) || is_same_place(path, input)) {
       settings[option].fail(fmt::format(
           "writing {} would overwrite an input of this run; choose another name", path.string()));
     }
@@ -47,7 +55,8 @@ OptionGroup Output::options(Kind kind) {
 Output::Output(Context& context, std::int64_t steps, Format text) : ranks_(context.ranks) {
   ranks_.agree([&] { read_settings(context.settings, steps, text); });
   if (wanted()) ranks_.on_root([&] { check_files(context.settings, steps); });
-  if (every_ > 0 && ranks_.is_root()) warn_of_leftovers(context.settings, steps);
+  if (every_ > 0 && ranks_.is_root() && !context.settings["resume"].flag())
+    warn_of_leftovers(context.settings, steps);
 }
 
 void Output::read_settings(const Settings& settings, std::int64_t steps, Format text) {
@@ -95,8 +104,8 @@ void Output::warn_of_leftovers(Settings& settings, std::int64_t steps) const {
   for (const auto& entry :
        std::filesystem::directory_iterator(path_.parent_path() / ".", unlisted)) {
     const std::string name = entry.path().filename().string();
-    const std::int64_t step = std::strtoll(name.c_str() + name.rfind('_') + 1, nullptr, 10);
-    if (step_path(step).filename() != name || (step <= steps && wants_step(step))) continue;
+    const std::optional<std::int64_t> step = step_named(name);
+    if (!step || (*step <= steps && wants_step(*step))) continue;
     return settings.warn(
         fmt::format("{} is from an earlier run, and this one will not replace it; {} lists only "
                     "this run's files",
@@ -113,18 +122,50 @@ std::filesystem::path Output::step_path(std::int64_t step) const {
          fmt::format("{}_{:08}{}", path_.stem().string(), step, path_.extension().string());
 }
 
+std::optional<std::int64_t> Output::step_named(const std::string& name) const {
+  const std::int64_t step = std::strtoll(name.c_str() + name.rfind('_') + 1, nullptr, 10);
+  return step_path(step).filename() == name ? std::optional(step) : std::nullopt;
+}
+
+bool Output::writes(const std::filesystem::path& file) const {
+  if (!wanted()) return false;
+  const std::optional<std::int64_t> step = step_named(file.filename().string());
+  return is_same_place(file, path_) || is_same_place(file, sidecar()) ||
+         (step && wants_step(*step) && is_same_place(file, step_path(*step)));
+}
+
 void Output::require_room_for(const Snapshot& result) const {
-  if (wanted()) ranks_.on_root([&] { require_disk_space(path_, result, encoding_); });
+  if (wanted()) ranks_.on_root([&] { require_disk_space(path_, {&result, 1}, encoding_); });
 }
 
 void Output::write_step(std::int64_t step, const Snapshot& result) {
   write_result(ranks_, step_path(step), result, encoding_);
-  series_.push_back(
-      {step_path(step).filename().string(), result.time.value_or(static_cast<double>(step))});
+  series_.push_back({step, result.time.value_or(static_cast<double>(step))});
   // The sidecar follows a running series, but rewriting it each time would take quadratic time.
-  if (series_.size() <= listed_ + listed_ / 100) return;
-  write_sidecar(result, series_);
-  listed_ = series_.size();
+  if (series_.size() > listed_ + listed_ / 100) list_series(result);
+}
+
+void Output::list_series(const Snapshot& layout) {
+  if (std::exchange(listed_, series_.size()) != series_.size()) write_sidecar(layout, frames());
+}
+
+std::vector<XdmfFrame> Output::frames() const {
+  std::vector<XdmfFrame> list;
+  list.reserve(series_.size());
+  for (const auto& [step, time] : series_)
+    list.push_back({step_path(step).filename().string(), time});
+  return list;
+}
+
+void Output::keep(const Ledger& ledger) {
+  ledger.keep("step", series_, &Frame::step);
+  ledger.keep("time", series_, &Frame::time);
+  if (!ledger.restores()) return;
+  std::erase_if(series_, [&](const Frame& frame) {
+    std::error_code unknown;
+    return !wanted() || !ranks_.is_root() || !exists(step_path(frame.step), unknown);
+  });
+  series_ = ranks_.broadcast(std::move(series_), 0);
 }
 
 void Output::write_final(const Snapshot& result) {
@@ -133,11 +174,10 @@ void Output::write_final(const Snapshot& result) {
   if (format_ == Format::csv) return write_csv(ranks_, path_, result);
   write_result(ranks_, path_, result, encoding_);
   if (!result.suits_viewers()) return;
-  std::vector<XdmfFrame> frames = series_;
-  if (frames.empty() || frames.back().time < result.time) {
-    frames.push_back({path_.filename().string(), frames.empty() ? std::nullopt : result.time});
-  }
-  write_sidecar(result, frames);
+  std::vector<XdmfFrame> list = frames();
+  if (list.empty() || list.back().time < result.time)
+    list.push_back({path_.filename().string(), list.empty() ? std::nullopt : result.time});
+  write_sidecar(result, list);
 }
 
 void Output::write_sidecar(const Snapshot& layout, std::span<const XdmfFrame> frames) const {

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include <halostep/apps/command.hpp>
+#include <halostep/core/detail/ledger.hpp>
 #include <halostep/io/xdmf.hpp>
 
 namespace halostep {
@@ -34,16 +35,30 @@ class Output {
   }
   [[nodiscard]] std::int64_t steps_written() const { return std::ssize(series_); }
   [[nodiscard]] std::filesystem::path sidecar() const;
+  /// Whether a file is the result, its sidecar or a step.
+  [[nodiscard]] bool writes(const std::filesystem::path& file) const;
 
   void require_room_for(const Snapshot& result) const;
   void write_step(std::int64_t step, const Snapshot& result);
   void write_final(const Snapshot& result);
+  /// Brings the sidecar up to date, for a run that stops early.
+  void list_series(const Snapshot& layout);
+  /// Restoring takes up the earlier steps whose files are there under this run's name.
+  void keep(const Ledger& ledger);
 
  private:
+  struct Frame {
+    std::int64_t step;
+    double time;
+  };
+
   void read_settings(const Settings& settings, std::int64_t steps, Format text);
   void check_files(const Settings& settings, std::int64_t steps) const;
   void warn_of_leftovers(Settings& settings, std::int64_t steps) const;
   [[nodiscard]] std::filesystem::path step_path(std::int64_t step) const;
+  /// The step that a file of this name would hold.
+  [[nodiscard]] std::optional<std::int64_t> step_named(const std::string& name) const;
+  [[nodiscard]] std::vector<XdmfFrame> frames() const;
   void write_sidecar(const Snapshot& layout, std::span<const XdmfFrame> frames) const;
 
   Communicator ranks_;
@@ -51,7 +66,7 @@ class Output {
   Format format_ = Format::hdf5;
   Encoding encoding_;
   std::int64_t every_ = 0;
-  std::vector<XdmfFrame> series_;
+  std::vector<Frame> series_;
   std::size_t listed_ = 0;  ///< how many of the series the sidecar has
 };
 

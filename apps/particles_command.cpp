@@ -118,14 +118,35 @@ Problem read_problem(Context& context) {
   return problem;
 }
 
+Identity identity_of(const Problem& problem) {
+  Checksum particles;
+  particles.append(problem.positions);
+  particles.append(problem.velocities);
+  particles.append(problem.masses);
+  particles.append(problem.charges);
+  const std::optional<Dipole>& dipole = problem.dipole;
+  const std::optional<double>& gravity = problem.gravitational_constant;
+  return {
+      {"input", data_with(particles.value())},
+      {"dt", fmt::to_string(problem.dt)},
+      {"start-time", fmt::to_string(problem.start_time)},
+      {"softening", fmt::to_string(problem.softening)},
+      {"electric-field", comma_list(problem.electric_field)},
+      {"magnetic-field", comma_list(problem.magnetic_field)},
+      {"dipole", dipole ? comma_list(dipole->position) + "," + comma_list(dipole->moment) : "none"},
+      {"gravitational-constant", gravity ? fmt::to_string(*gravity) : "none"}};
+}
+
 class ParticlesStepper final : public Stepper {
  public:
-  ParticlesStepper(const Context& context, Problem problem, const Options& options)
+  ParticlesStepper(const Context& context, Problem problem, const Options& options,
+                   const State& from)
       : problem_(std::move(problem)),
         options_(options),
-        solver_(context.ranks.handle(), context.device, problem_, options) {}
+        solver_(context.ranks.handle(), context.device, problem_, options, from) {}
 
   void advance() override { solver_.advance(); }
+  State pause() override { return solver_.pause(); }
   [[nodiscard]] bool finished() const override { return solver_.finished(); }
   [[nodiscard]] std::int64_t steps_done() const override { return result().steps; }
 
@@ -221,10 +242,12 @@ ExitCode run(Context& context) {
   Problem problem = read_problem(context);
   context.ranks.agree([&] { require_steps(problem.steps, problem.dt); });
   Output output(context, problem.steps);
-  ParticlesStepper stepper(context, std::move(problem), options);
+  Checkpoints checkpoints(context, output, [&] { return identity_of(problem); });
+  ParticlesStepper stepper(context, std::move(problem), options, checkpoints.take_state());
   return run_to_end(context, stepper, output,
                     settings.config_text(problem_options().options) +
-                        settings.config_text(solver_options().options));
+                        settings.config_text(solver_options().options),
+                    &checkpoints);
 }
 
 }  // namespace
@@ -235,7 +258,7 @@ Command particles_command() {
           "Move particles under their own forces and in external fields",
           particles::description,
           {particles::problem_options(), particles::solver_options(),
-           Output::options(Output::Kind::steps)},
+           Output::options(Output::Kind::steps), Checkpoints::options()},
           particles::run,
           "FILE"};
 }

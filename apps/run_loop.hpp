@@ -1,6 +1,6 @@
 #pragma once
 
-#include <halostep/apps/output.hpp>
+#include <halostep/apps/checkpoints.hpp>
 #include <halostep/apps/progress.hpp>
 #include <halostep/apps/summary.hpp>
 
@@ -29,11 +29,22 @@ class Stepper {
   /// The files that it writes itself at the end, and the writing. Collective.
   [[nodiscard]] virtual std::vector<std::filesystem::path> own_files() const { return {}; }
   virtual void write_own_files() const {}
+
+  // For a command with checkpoints, whose stepper is made from Checkpoints::take_state:
+
+  /// Brings the summary up to date, and names the state. It may advance again. Collective.
+  virtual State pause() { return {}; }
+  /// Asked after each advance. A stepper whose ranks do not advance equally often holds a vote of
+  /// its own on the alarm.
+  virtual bool agrees_to_pause(PauseVote& vote, const Alarm& alarm) {
+    return vote.carried(alarm.rings());
+  }
 };
 
-/// Runs a stepper to its end, with progress, output and the summary. It communicates only at the
-/// ends of steps, so an asynchronous solver's ranks never wait here. `config` repeats the run.
+/// Runs a stepper to its end, or until it is stopped, with progress, checkpoints, output and the
+/// summary. An asynchronous solver's ranks do not wait here between steps and pauses. `config`
+/// repeats the run.
 ExitCode run_to_end(const Context& context, Stepper& stepper, Output& output,
-                    const std::string& config);
+                    const std::string& config, Checkpoints* checkpoints = nullptr);
 
 }  // namespace halostep

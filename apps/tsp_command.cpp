@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <halostep/apps/run_loop.hpp>
-#include <halostep/apps/stop_signals.hpp>
 #include <halostep/apps/tsp_options.hpp>
 #include <halostep/core/detail/require.hpp>
 #include <halostep/io/text_file.hpp>
@@ -85,18 +84,39 @@ std::vector<std::filesystem::path> tour_files(const Context& context, const Outp
   return paths;
 }
 
+Identity identity_of(const Problem& problem) {
+  Checksum cities;
+  cities.append(static_cast<std::uint64_t>(problem.cities.metric));
+  cities.append(problem.cities.points);
+  cities.append(problem.cities.weights);
+  for (const auto& edge : problem.cities.fixed_edges) {
+    for (const int city : edge) cities.append(city);
+  }
+  const auto row = [](std::optional<int> city) {
+    return city ? fmt::format("row {}", *city + 1) : "none";
+  };
+  return {{"input", data_with(cities.value())},
+          {"open", fmt::to_string(problem.open)},
+          {"start", row(problem.start)},
+          {"end", row(problem.end)}};
+}
+
 class TspStepper final : public Stepper {
  public:
   TspStepper(const Context& context, CityFile file, Problem problem, const Options& options,
-             std::vector<std::filesystem::path> paths)
+             std::vector<std::filesystem::path> paths, const State& from)
       : ranks_(context.ranks),
         file_(std::move(file)),
         paths_(std::move(paths)),
-        solver_(ranks_.handle(), context.device, std::move(problem), options),
+        solver_(ranks_.handle(), context.device, std::move(problem), options, from),
         whole_(has_whole_distances(cities())) {}
 
   void advance() override { solver_.advance(); }
-  [[nodiscard]] bool finished() const override { return solver_.finished(); }
+  [[nodiscard]] bool finished() const override { return solver_.finished() && !is_interrupted(); }
+  State pause() override { return solver_.pause(); }
+  bool agrees_to_pause(PauseVote& /*vote*/, const Alarm& /*alarm*/) override {
+    return is_interrupted();
+  }
   [[nodiscard]] std::int64_t steps_done() const override { return 0; }
   [[nodiscard]] const Result& result() const { return solver_.result(); }
 
@@ -164,7 +184,7 @@ class TspStepper final : public Stepper {
               : fmt::format("{}, {} {} a rank, {} in {:.3g} s; ended by {}", words[0].second,
                             colonies, colonies == 1 ? "colony" : "colonies",
                             counted(result().tours_built, "tour"), result().seconds,
-                            ending == "interrupted" ? "a signal" : ending)}},
+                            is_interrupted() ? "an interruption" : ending)}},
         {{"seconds", result().seconds},
          is_exact() ? Figure{"length", static_cast<std::int64_t>(result().length)}
                     : Figure{"length", result().length},
@@ -174,7 +194,6 @@ class TspStepper final : public Stepper {
          {"tours_built", result().tours_built},
          {"iterations", result().iterations},
          {"ended_by", ending},
-         {"interrupted", result().ending == Ending::interrupted},
          {"colonies", colonies},
          {"ants", std::int64_t{chosen.ants.value_or(0)}},
          {"candidates", std::int64_t{chosen.candidates.value_or(0)}},
@@ -183,14 +202,13 @@ class TspStepper final : public Stepper {
       std::ranges::replace(name, '-', '_');
       summary.figures.push_back({name, word});
     }
-    if (result().ending == Ending::interrupted)
-      summary.shortfall = "the search was interrupted; this is its best tour so far";
     if (chosen.target && result().length > *chosen.target)
       summary.caution = fmt::format("the target of {} was not reached", *chosen.target);
     return summary;
   }
 
  private:
+  [[nodiscard]] bool is_interrupted() const { return result().ending == Ending::interrupted; }
   [[nodiscard]] const Cities& cities() const { return solver_.problem().cities; }
   [[nodiscard]] bool is_on_the_globe() const {
     return cities().metric == Metric::great_circle || cities().metric == Metric::geo ||
@@ -214,13 +232,14 @@ class TspStepper final : public Stepper {
 ExitCode run(Context& context) {
   Settings& settings = context.settings;
   Options options = context.ranks.agree([&] { return read_options(settings); });
-  options.is_interrupted = stop_was_asked;
   CityFile file;
   Problem problem = read_problem(context, file);
   Output output(context, 0, Output::Format::tour);
+  Checkpoints checkpoints(context, output, [&] { return identity_of(problem); });
   std::vector<std::filesystem::path> paths = tour_files(context, output);
-  catch_stop_signals();
-  TspStepper stepper(context, std::move(file), std::move(problem), options, std::move(paths));
+  options.is_interrupted = [&] { return checkpoints.alarm().rings(); };
+  TspStepper stepper(context, std::move(file), std::move(problem), options, std::move(paths),
+                     checkpoints.take_state());
 
   const Options& chosen = stepper.result().chosen;
   for (const auto& [name, word] : words_for(chosen)) settings.resolve(name, word);
@@ -232,20 +251,21 @@ ExitCode run(Context& context) {
   return run_to_end(context, stepper, output,
                     settings.config_text(problem_options().options) +
                         settings.config_text(search_options().options) +
-                        settings.config_text(limit_options().options));
+                        settings.config_text(limit_options().options),
+                    &checkpoints);
 }
 
 }  // namespace
 }  // namespace tsp
 
 Command tsp_command() {
-  return {
-      "tsp",
-      "Find a short tour or path through cities",
-      tsp::description,
-      {tsp::problem_options(), tsp::limit_options(), tsp::search_options(), tsp::output_options()},
-      tsp::run,
-      "FILE"};
+  return {"tsp",
+          "Find a short tour or path through cities",
+          tsp::description,
+          {tsp::problem_options(), tsp::limit_options(), tsp::search_options(),
+           tsp::output_options(), Checkpoints::options()},
+          tsp::run,
+          "FILE"};
 }
 
 }  // namespace halostep

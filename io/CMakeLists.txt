@@ -1,4 +1,5 @@
 halostep_layer(io
+  checkpoint_file.cpp
   city_file.cpp
   csv_cities.cpp
   csv_file.cpp

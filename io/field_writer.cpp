@@ -1,7 +1,11 @@
 #include <halostep/io/field_writer.hpp>
 
+#include <fmt/core.h>
+
 #include <halostep/core/detail/boxes.hpp>
+#include <halostep/core/detail/text.hpp>
 #include <halostep/io/hdf5.hpp>
+#include <halostep/io/pending_file.hpp>
 
 namespace halostep {
 namespace {
@@ -30,17 +34,10 @@ Handle layout_for(const Snapshot& result, const DistributedField& field, bool co
 /// HDF5's calls are collective, so the ranks agree after each that all can go on to the next.
 class FieldWriter {
  public:
-  FieldWriter(const Communicator& ranks, const std::filesystem::path& path, const Snapshot& result,
-              bool compress)
-      : ranks_(ranks),
-        result_(&result),
-        slabs_(slabs(result.owned, result.is_list ? 0 : 2)),
-        compress_(compress) {
-    slabs_.resize(ranks.max(slabs_.size()));  // a rank that has run out joins in with empty boxes
+  FieldWriter(const Communicator& ranks, const std::filesystem::path& path, bool compress)
+      : ranks_(ranks), compress_(compress) {
     ranks.agree([&] {
-      const Handle access(H5Pcreate(H5P_FILE_ACCESS));
-      check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
-      check(H5Pset_file_locking(access, false, true));
+      const Handle access = hdf5::writing_access();
       transfer_ = Handle(H5Pcreate(H5P_DATASET_XFER));
       if (ranks.size() > 1) {
         check(H5Pset_fapl_mpio(access, ranks.handle(), MPI_INFO_NULL));
@@ -54,17 +51,19 @@ class FieldWriter {
   }
 
   template <class Stored, class T>
-  void write(const DistributedField& field, const BoxReader<T>& read) {
-    const std::vector<std::size_t> shape = result_->shape_of(field);
+  void write(const Snapshot& result, const DistributedField& field, const BoxReader<T>& read) {
+    std::vector<Box> pieces = slabs(result.owned, result.is_list ? 0 : 2);
+    pieces.resize(ranks_.max(pieces.size()));  // a rank that has run out joins in with empty boxes
+    const std::vector<std::size_t> shape = result.shape_of(field);
     Handle dataset;
     ranks_.agree([&] {
       dataset = Handle(H5Dcreate2(file_, field.name.c_str(), hdf5::type_of<Stored>(),
                                   hdf5::array_space(shape), H5P_DEFAULT,
-                                  layout_for(*result_, field, compress_), H5P_DEFAULT));
+                                  layout_for(result, field, compress_), H5P_DEFAULT));
     });
     std::vector<T> values;
     std::vector<Stored> narrowed;
-    for (const Box& slab : slabs_) {
+    for (const Box& slab : pieces) {
       const void* data = ranks_.agree([&]() -> const void* {
         values.resize(std::max<std::int64_t>(slab.size() * field.components, 1));
         if (!slab.empty()) read(slab, values);
@@ -74,12 +73,12 @@ class FieldWriter {
         return narrowed.data();
       });
       ranks_.agree([&] {
-        const auto count = result_->axes(slab.shape(), field, field.components);
+        const auto count = result.axes(slab.shape(), field, field.components);
         const Handle memory =
-            hdf5::selection(slab.empty() ? shape : count, result_->axes({}, field, 0), count);
+            hdf5::selection(slab.empty() ? shape : count, result.axes({}, field, 0), count);
         check(H5Dwrite(dataset, hdf5::type_of<Stored>(), memory,
-                       hdf5::selection(shape, result_->axes(slab.lower, field, 0), count),
-                       transfer_, data));
+                       hdf5::selection(shape, result.axes(slab.lower, field, 0), count), transfer_,
+                       data));
       });
     }
     ranks_.agree([&] { dataset.close(); });
@@ -91,29 +90,70 @@ class FieldWriter {
 
  private:
   Communicator ranks_;
-  const Snapshot* result_;
-  std::vector<Box> slabs_;
   bool compress_;
   Handle transfer_;
   Handle file_;
 };
 
-}  // namespace
-
 void write_fields(const Communicator& ranks, const std::filesystem::path& path,
-                  const Snapshot& result, const Encoding& encoding) {
-  FieldWriter writer(ranks, path, result, encoding.compress);
-  for (const DistributedField& field : result.fields) {
-    std::visit(
-        [&]<class T>(const BoxReader<T>& read) {
-          if constexpr (std::is_same_v<T, double>) {
-            if (encoding.single_precision) return writer.write<float>(field, read);
-          }
-          writer.write<T>(field, read);
-        },
-        field.read);
+                  std::span<const Snapshot> parts, const Encoding& encoding) {
+  FieldWriter writer(ranks, path, encoding.compress);
+  for (const Snapshot& part : parts) {
+    for (const DistributedField& field : part.fields) {
+      std::visit(
+          [&]<class T>(const BoxReader<T>& read) {
+            if constexpr (std::is_same_v<T, double>) {
+              if (encoding.single_precision) return writer.write<float>(part, field, read);
+            }
+            writer.write<T>(part, field, read);
+          },
+          field.read);
+    }
   }
   writer.close();
+}
+
+}  // namespace
+
+void replace_file(const Communicator& ranks, const std::filesystem::path& path,
+                  std::span<const Snapshot> parts, const Encoding& encoding, Durability durability,
+                  const std::function<void(const std::string&)>& complete) {
+  hdf5::silence();
+  std::unique_ptr<PendingFile> pending;
+  ranks.on_root([&] {
+    require_disk_space(path, parts, encoding);
+    pending = std::make_unique<PendingFile>(path);
+  });
+  const std::string temporary = ranks.broadcast(pending ? pending->temporary().string() : "", 0);
+  try {
+    write_fields(ranks, temporary, parts, encoding);
+    complete(temporary);
+    // Each host has a cache of its own.
+    if (durability == Durability::on_disk) ranks.agree([&] { flush_to_disk(temporary); });
+  } catch (const CollectiveError& error) {
+    throw CollectiveError(error.cause(),
+                          fmt::format("cannot write {}: {}", path.string(), error.what()));
+  }
+  ranks.on_root([&] { pending->commit(); });
+}
+
+void require_disk_space(const std::filesystem::path& path, std::span<const Snapshot> parts,
+                        const Encoding& encoding) {
+  if (encoding.compress) return;
+  double bytes = 0;
+  for (const Snapshot& part : parts) {
+    for (const DistributedField& field : part.fields) {
+      bytes += static_cast<double>(part.grid.shape.product()) * field.components *
+               encoding.bytes_of(field);
+    }
+  }
+  std::error_code unknown;
+  const auto disk = space(weakly_canonical(absolute(path), unknown).parent_path(), unknown);
+  // Some file systems report no size at all.
+  if (unknown || disk.capacity == 0 || bytes <= static_cast<double>(disk.available)) return;
+  throw machine_error(fmt::format("cannot write {}: it needs {}, and the disk has {} free",
+                                  path.string(), bytes_text(bytes),
+                                  bytes_text(static_cast<double>(disk.available))));
 }
 
 }  // namespace halostep

@@ -23,6 +23,26 @@ std::string system_message(const std::string& description) {
   return description.substr(start, description.find('\'', start) - start);
 }
 
+/// Cluster file systems often refuse locks, and a file that is renamed when whole needs none.
+Handle unlocked_access() {
+  Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  check(H5Pset_file_locking(access, false, true));
+  return access;
+}
+
+Handle fixed_text_type(std::size_t length) {
+  Handle type(H5Tcopy(H5T_C_S1));
+  check(H5Tset_size(type, std::max<std::size_t>(length, 1)));
+  check(H5Tset_strpad(type, H5T_STR_NULLPAD));
+  return type;
+}
+
+void read_attribute(hid_t attribute, hid_t type, void* to) {
+  if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) != 1)
+    throw Failure(Error::Cause::input, "an attribute is not a single value");
+  check(H5Aread(attribute, type, to));
+}
+
 }  // namespace
 
 void silence() { check(H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr)); }
@@ -30,7 +50,7 @@ void silence() { check(H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr)); }
 void fail() {
   std::string cause = "HDF5 failed";
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);
-  throw machine_error(system_message(cause));
+  throw Failure(Error::Cause::machine, system_message(cause));
 }
 
 Handle scalar_space() { return Handle(H5Screate(H5S_SCALAR)); }
@@ -58,14 +78,25 @@ std::vector<std::size_t> shape_of(hid_t dataset) {
   return {shape.begin(), shape.end()};
 }
 
+Handle writing_access() {
+  Handle access = unlocked_access();
+  check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+  return access;
+}
+
+Handle open_to_add(const std::filesystem::path& path) {
+  return Handle(H5Fopen(path.c_str(), H5F_ACC_RDWR, writing_access()));
+}
+
+Handle open_to_read(const std::filesystem::path& path) {
+  silence();
+  return Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, unlocked_access()));
+}
+
 Handle open_input(const std::filesystem::path& path) {
   require_readable(path);
-  silence();
-  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
-  // Cluster file systems often refuse locks, and a reader needs none.
-  check(H5Pset_file_locking(access, false, true));
   try {
-    return Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
+    return open_to_read(path);
   } catch (const Error& error) {
     throw input_error(
         fmt::format("{}: not a readable HDF5 file ({})", path.string(), error.what()));
@@ -99,6 +130,23 @@ void write_attribute(hid_t object, const std::string& name, const std::string& t
   check(H5Tset_cset(type, H5T_CSET_UTF8));
   const char* characters = text.c_str();
   write_attribute(object, name, type, scalar_space(), static_cast<const void*>(&characters));
+}
+
+void write_fixed_text(hid_t object, const std::string& name, const std::string& text) {
+  write_attribute(object, name, fixed_text_type(text.size()), scalar_space(), text.c_str());
+}
+
+std::string read_fixed_text(hid_t object, const std::string& name) {
+  const Handle attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT));
+  std::vector<char> text(H5Tget_size(Handle(H5Aget_type(attribute))) + 1);
+  read_attribute(attribute, fixed_text_type(text.size()), text.data());
+  return text.data();
+}
+
+std::int64_t read_integer(hid_t object, const std::string& name) {
+  std::int64_t value = 0;
+  read_attribute(Handle(H5Aopen(object, name.c_str(), H5P_DEFAULT)), H5T_NATIVE_INT64, &value);
+  return value;
 }
 
 }  // namespace halostep::hdf5

@@ -13,13 +13,19 @@
 #include <hdf5.h>
 
 #include <halostep/core/box.hpp>
+#include <halostep/core/error.hpp>
 
 namespace halostep::hdf5 {
 
 /// Stops HDF5 from printing its own account of each failure.
 void silence();
 
-/// Throws a machine error with the innermost cause that HDF5 recorded.
+/// A machine error with the innermost cause that HDF5 recorded.
+class Failure : public Error {
+ public:
+  using Error::Error;
+};
+
 [[noreturn]] void fail();
 
 template <class Status>
@@ -85,6 +91,10 @@ Handle selection(std::span<const std::size_t> shape, std::span<const std::size_t
                  std::span<const std::size_t> count);
 std::vector<std::size_t> shape_of(hid_t dataset);
 
+/// For files that every HDF5 since 1.8 reads, with checksums on their structure.
+Handle writing_access();
+Handle open_to_add(const std::filesystem::path& path);
+Handle open_to_read(const std::filesystem::path& path);
 /// Opens a user's file to read. A failure is an input error.
 Handle open_input(const std::filesystem::path& path);
 std::vector<std::string> root_names(hid_t file);
@@ -95,6 +105,11 @@ void write_attribute(hid_t object, const std::string& name, hid_t type, hid_t sp
                      const void* data);
 /// As a UTF-8 string of variable length, which Python reads as a str.
 void write_attribute(hid_t object, const std::string& name, const std::string& text);
+
+/// As a string of fixed length, which VTK needs.
+void write_fixed_text(hid_t object, const std::string& name, const std::string& text);
+std::string read_fixed_text(hid_t object, const std::string& name);
+std::int64_t read_integer(hid_t object, const std::string& name);
 
 template <class T>
 void write_list_attribute(hid_t object, const std::string& name, std::span<const T> values) {

@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <halostep/core/detail/checksum.hpp>
 #include <halostep/core/error.hpp>
 
 namespace halostep {
@@ -16,6 +17,13 @@ namespace {
 
 [[noreturn]] void refuse(const std::filesystem::path& target, std::string_view cause) {
   throw machine_error(fmt::format("cannot write {}: {}", target.string(), cause));
+}
+
+/// The target's own name might leave no room for more.
+std::string prefix_for(const std::filesystem::path& target) {
+  Checksum name;
+  name.append(target.filename().string());
+  return fmt::format("halostep-{:08x}-", name.value() >> 32);
 }
 
 }  // namespace
@@ -27,8 +35,8 @@ PendingFile::PendingFile(std::filesystem::path target) : target_(std::move(targe
   } else if (errno != ENOENT) {
     refuse(target_, std::strerror(errno));
   }
-  temporary_ =
-      target_.parent_path() / fmt::format("halostep-{:08x}.partial", std::random_device()());
+  temporary_ = target_.parent_path() /
+               fmt::format("{}{:08x}.partial", prefix_for(target_), std::random_device()());
   const int descriptor = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666);
   if (descriptor < 0)
     refuse(target_,
@@ -47,6 +55,23 @@ void PendingFile::commit() {
     permissions(temporary_, earlier.permissions(), absent);
   if (std::rename(temporary_.c_str(), target_.c_str()) != 0) refuse(target_, std::strerror(errno));
   temporary_.clear();
+}
+
+void flush_to_disk(const std::filesystem::path& path) {
+  const int descriptor = open(path.c_str(), O_WRONLY);
+  const int cause = descriptor >= 0 && fsync(descriptor) == 0 ? 0 : errno;
+  close(descriptor);
+  if (cause != 0) throw machine_error(std::strerror(cause));
+}
+
+void remove_unfinished_copies(const std::filesystem::path& target) {
+  std::error_code ignored;
+  const std::filesystem::path real = weakly_canonical(absolute(target), ignored);
+  for (const auto& entry : std::filesystem::directory_iterator(real.parent_path(), ignored)) {
+    const std::string name = entry.path().filename().string();
+    if (name.starts_with(prefix_for(real)) && name.ends_with(".partial"))
+      remove(entry.path(), ignored);
+  }
 }
 
 void require_writable(const std::filesystem::path& target) {

@@ -22,6 +22,12 @@ class PendingFile {
   std::filesystem::path temporary_;
 };
 
+/// Returns when this host's writes to a file have reached the disk.
+void flush_to_disk(const std::filesystem::path& path);
+
+/// Removes the pending files that killed processes have left for this target.
+void remove_unfinished_copies(const std::filesystem::path& target);
+
 /// Throws an input error if the file could not be written, and leaves no trace.
 void require_writable(const std::filesystem::path& target);
 

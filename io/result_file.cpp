@@ -5,14 +5,11 @@
 
 #include <numeric>
 
-#include <fmt/core.h>
 #include <hdf5_hl.h>
 
 #include <halostep/core/detail/host.hpp>
-#include <halostep/core/detail/text.hpp>
 #include <halostep/io/field_writer.hpp>
 #include <halostep/io/hdf5.hpp>
-#include <halostep/io/pending_file.hpp>
 #include <halostep/io/vtk_links.hpp>
 
 namespace halostep {
@@ -119,10 +116,7 @@ Snapshot with_index(Snapshot result) {
 }
 
 void describe(const std::filesystem::path& path, const Snapshot& result) {
-  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
-  check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
-  check(H5Pset_file_locking(access, false, true));
-  Handle file(H5Fopen(path.c_str(), H5F_ACC_RDWR, access));
+  Handle file = hdf5::open_to_add(path);
   write_attribute(file, {"format_version", result_format_version});
   write_attribute(file, {"halostep_version", version()});
   for (const Attribute& attribute : result.attributes) write_attribute(file, attribute);
@@ -137,38 +131,9 @@ void describe(const std::filesystem::path& path, const Snapshot& result) {
 
 void write_result(const Communicator& ranks, const std::filesystem::path& path,
                   const Snapshot& result, const Encoding& encoding) {
-  hdf5::silence();
-  std::unique_ptr<PendingFile> pending;
-  ranks.on_root([&] {
-    require_disk_space(path, result, encoding);
-    pending = std::make_unique<PendingFile>(path);
-  });
-  const std::string temporary = ranks.broadcast(pending ? pending->temporary().string() : "", 0);
-  try {
-    write_fields(ranks, temporary, with_index(result), encoding);
-    ranks.on_root([&] { describe(temporary, result); });
-  } catch (const CollectiveError& error) {
-    throw CollectiveError(error.cause(),
-                          fmt::format("cannot write {}: {}", path.string(), error.what()));
-  }
-  ranks.on_root([&] { pending->commit(); });
-}
-
-void require_disk_space(const std::filesystem::path& path, const Snapshot& result,
-                        const Encoding& encoding) {
-  if (encoding.compress) return;
-  double bytes = 0;
-  for (const DistributedField& field : result.fields) {
-    bytes += static_cast<double>(result.grid.shape.product()) * field.components *
-             encoding.bytes_of(field);
-  }
-  std::error_code unknown;
-  const auto disk = space(weakly_canonical(absolute(path), unknown).parent_path(), unknown);
-  // Some file systems report no size at all.
-  if (unknown || disk.capacity == 0 || bytes <= static_cast<double>(disk.available)) return;
-  throw machine_error(fmt::format("cannot write {}: it needs {}, and the disk has {} free",
-                                  path.string(), bytes_text(bytes),
-                                  bytes_text(static_cast<double>(disk.available))));
+  replace_file(
+      ranks, path, std::array{with_index(result)}, encoding, Durability::in_cache,
+      [&](const std::string& temporary) { ranks.on_root([&] { describe(temporary, result); }); });
 }
 
 }  // namespace halostep

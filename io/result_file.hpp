@@ -14,8 +14,4 @@ inline constexpr std::int64_t result_format_version = 1;
 void write_result(const Communicator& ranks, const std::filesystem::path& path,
                   const Snapshot& result, const Encoding& encoding);
 
-/// Throws a machine error if the disk has no room for the result's fields, uncompressed.
-void require_disk_space(const std::filesystem::path& path, const Snapshot& result,
-                        const Encoding& encoding);
-
 }  // namespace halostep

@@ -20,18 +20,9 @@ void link(hid_t group, const std::string& name, const std::string& dataset) {
   check(H5Lcreate_soft(("/" + dataset).c_str(), group, name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
 }
 
-/// VTK reads only a string of fixed length here.
-void set_type(hid_t vtk, std::string_view kind) {
-  const Handle fixed_text(H5Tcopy(H5T_C_S1));
-  check(H5Tset_size(fixed_text, kind.size()));
-  check(H5Tset_strpad(fixed_text, H5T_STR_NULLPAD));
-  hdf5::write_attribute(vtk, "Type", fixed_text, hdf5::scalar_space(),
-                        static_cast<const void*>(kind.begin()));
-}
-
 void describe_image(hid_t vtk, const Snapshot& result) {
   const Grid& grid = result.grid;
-  set_type(vtk, "ImageData");
+  hdf5::write_fixed_text(vtk, "Type", "ImageData");
   set<std::int64_t>(vtk, "WholeExtent",
                     {0, grid.shape.x - 1, 0, grid.shape.y - 1, 0, grid.shape.z - 1});
   set<double>(vtk, "Origin", {grid.first[0], grid.first[1], grid.first[2]});
@@ -43,7 +34,7 @@ void describe_image(hid_t vtk, const Snapshot& result) {
 /// One cell holds all the points.
 void describe_cloud(hid_t vtk, std::int64_t points) {
   constexpr std::uint8_t poly_vertex = 2;
-  set_type(vtk, "UnstructuredGrid");
+  hdf5::write_fixed_text(vtk, "Type", "UnstructuredGrid");
   store<std::int64_t>(vtk, "NumberOfPoints", {points});
   store<std::int64_t>(vtk, "NumberOfCells", {1});
   store<std::int64_t>(vtk, "NumberOfConnectivityIds", {points});

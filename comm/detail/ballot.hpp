@@ -23,6 +23,7 @@ class Ballot {
                              ranks_.handle(), request_.slot()));
   }
   bool complete() { return request_.done(); }
+  void wait() { request_.wait(); }
   [[nodiscard]] const std::vector<Vote>& votes() const { return votes_; }
 
  private:

@@ -54,6 +54,12 @@ inline void require_steps(std::int64_t count, double dt) {
   require(count > 0, "the number of steps is {}, but it must be positive", count);
 }
 
+/// For a run that resumes in or after `step`.
+inline void require_steps_reach(std::int64_t count, std::int64_t step) {
+  require(step <= count, "the run has already reached step {}, so it cannot end after {} steps",
+          step, count);
+}
+
 inline void require_grid(const Grid& grid, int fewest_nodes) {
   for (int axis = 0; axis < 3; ++axis) {
     require(grid.shape[axis] >= fewest_nodes && grid.shape[axis] <= most_nodes_an_axis,

@@ -9,6 +9,7 @@ halostep_layer(obstacle
   detail/kernels_cpu.cpp
   detail/kernels_cuda.cu
   detail/level.cpp
+  detail/logbook.cpp
   detail/multigrid/axis.cpp
   detail/multigrid/hierarchy.cpp
   detail/multigrid/iteration.cpp

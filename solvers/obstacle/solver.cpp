@@ -7,7 +7,7 @@
 #include <halostep/core/detail/require.hpp>
 #include <halostep/core/detail/stopwatch.hpp>
 #include <halostep/solvers/obstacle/detail/fields.hpp>
-#include <halostep/solvers/obstacle/detail/history.hpp>
+#include <halostep/solvers/obstacle/detail/logbook.hpp>
 #include <halostep/solvers/obstacle/detail/multigrid/hierarchy.hpp>
 #include <halostep/solvers/obstacle/detail/problem_data.hpp>
 #include <halostep/solvers/obstacle/detail/validation.hpp>
@@ -56,43 +56,53 @@ std::unique_ptr<Iteration> make_iteration(const Problem& problem, Level& level,
 
 }  // namespace
 
-/// Takes the steps one after another, and keeps the record of them.
+/// Takes the steps one after another.
 class Solver::Run {
  public:
   Run(const Communicator& ranks, const Device& device, const Problem& problem,
-      const Options& options)
+      const Options& options, const State& from)
       : sweeps_(checked_sweeps(ranks, problem, options)),
         criteria_{options.tolerance, sweeps_.relaxation, Stencil(problem).jacobi_radius(),
                   problem.grid.shape},
         step_count_(problem.steps ? problem.steps->count : 1),
         in_time_(problem.steps.has_value()),
         level_(finest_level(ranks, device, problem, options, sweeps_.method)),
-        data_(problem, level_) {
-    result_.method = sweeps_.method;
-    result_.exchange = options.exchange.value_or(Exchange::synchronous);
-    result_.relaxation = sweeps_.relaxation;
-    iteration_ = make_iteration(problem, level_, sweeps_, options);
-    result_.process_grid = level_.setup().blocks.process_grid();
-    result_.halo_routes = iteration_->halo_routes();
-    result_.time = problem.start_time;
-    result_.iterations_per_rank.resize(ranks.size());
+        data_(problem, level_),
+        iteration_(make_iteration(problem, level_, sweeps_, options)),
+        log_(ranks) {
+    Result& result = log_.result;
+    result.method = sweeps_.method;
+    result.exchange = options.exchange.value_or(Exchange::synchronous);
+    result.relaxation = sweeps_.relaxation;
+    result.process_grid = level_.setup().blocks.process_grid();
+    result.halo_routes = iteration_->halo_routes();
+    result.time = problem.start_time;
+    if (!from.empty()) restore(Ledger::restoring(from));
     device.synchronize();
     ranks.barrier();  // so that no rank's clock counts another's set-up
   }
 
   void advance() {
-    if (result_.status != Status::running) return;
+    if (result().status != Status::running) return;
     const Stopwatch clock;
     const Standing standing = judge_ ? iteration_->advance() : begin_step();
-    result_.seconds += clock.seconds();
-    result_.iterations = iterations_before_step_ + standing.iterations;
-    if (!standing.norms) return;
-    const double residual = judge_->relative(*standing.norms);
-    if (standing.status != Status::running) end_step(standing, residual);
-    thinner_.append(result_.history, {result_.iterations, result_.seconds, residual});
+    log_.note_work(standing.iterations, clock.seconds());
+    take_stock(standing);
   }
 
-  [[nodiscard]] const Result& result() const { return result_; }
+  State pause() {
+    log_.gather(*iteration_, level_);
+    State state;
+    const Ledger ledger = Ledger::saving(state);
+    bool in_step = judge_ != nullptr;
+    std::vector<double> rules = present_rules();
+    keep_position(ledger, in_step, rules);
+    data_.keep(ledger, 0, in_step || may_go_on_with_last_step());
+    iteration_->keep(ledger.under("iteration"));
+    return state;
+  }
+
+  [[nodiscard]] const Result& result() const { return log_.result; }
   [[nodiscard]] const Level& level() const { return level_; }
   [[nodiscard]] const Obstacles& obstacles() const { return data_.obstacles(); }
 
@@ -101,57 +111,100 @@ class Solver::Run {
   }
 
  private:
+  [[nodiscard]] std::int64_t steps_closed() const { return std::ssize(result().steps); }
+
   Standing begin_step() {
-    const std::int64_t step = std::ssize(result_.steps) + 1;
-    data_.load_step(step);
-    result_.time = data_.time_after(step);
+    data_.load_step(steps_closed() + 1);
+    log_.result.time = data_.time_after(steps_closed() + 1);
     put_reference_in_next(level_, data_.obstacles().lower);
-    const Norms reference = level_.norms(level_.next().view());
+    reference_residual_ = level_.norms(level_.next().view()).residual;
     const Norms initial = level_.norms(level_.current().view());
-    judge_ = std::make_unique<Judge>(criteria_, reference.residual, initial.residual);
-    iteration_->begin(*judge_, initial);
-    Status status = judge_->verdict(0, initial);
+    first_residual_ = initial.residual;
+    return open_step(initial, 0);
+  }
+
+  Standing open_step(const Norms& norms, std::int64_t done) {
+    judge_ = std::make_unique<Judge>(criteria_, reference_residual_, first_residual_);
+    iteration_->begin(*judge_, norms, done);
+    Status status = judge_->verdict(0, norms);
     // Changes below the tolerance add up over many short steps, so a step is never skipped for
     // that. Nor is a cycle, which is cheap and finds the smooth errors that the residual hides.
-    const bool always_works = in_time_ || sweeps_.method == Method::multigrid;
-    if (status == Status::converged && always_works && sweeps_.limit > 0 &&
-        !judge_->at_rounding_level(initial))
+    const bool must_work = done == 0 && (in_time_ || sweeps_.method == Method::multigrid);
+    if (status == Status::converged && must_work && sweeps_.limit > 0 &&
+        !judge_->at_rounding_level(norms))
       status = Status::running;
-    return {status == Status::running && sweeps_.limit == 0 ? Status::iteration_limit : status, 0,
-            initial};
+    return {status == Status::running && done >= sweeps_.limit ? Status::iteration_limit : status,
+            done, norms};
   }
 
-  void end_step(const Standing& standing, double residual) {
-    judge_.reset();
-    gather_figures();
-    result_.fell_back = iteration_->fell_back();
-    result_.steps.push_back(
-        {result_.time, standing.iterations, residual, result_.seconds - seconds_before_step_});
-    iterations_before_step_ = result_.iterations;
-    seconds_before_step_ = result_.seconds;
-    if (std::isnan(residual) || residual > result_.residual) result_.residual = residual;
-    if (standing.status == Status::converged && std::ssize(result_.steps) < step_count_) return;
-
-    result_.status = standing.status;
-    result_.error = data_.error(result_.time);
-    if (result_.error && !std::isfinite(standing.norms.value_or(Norms{}).solution)) {
-      result_.error->max = result_.error->l2 = std::numeric_limits<double>::infinity();
+  void take_stock(const Standing& standing) {
+    if (!standing.norms) return;
+    const double residual = judge_->relative(*standing.norms);
+    if (standing.status != Status::running) {
+      judge_.reset();
+      log_.gather(*iteration_, level_);
+      log_.close_step(standing.iterations, residual);
+      last_size_ = standing.norms->solution;
+      if (standing.status != Status::converged || steps_closed() == step_count_)
+        finish(standing.status);
     }
+    log_.note_check(residual);
   }
 
-  void gather_figures() {
-    struct Figures {
-      std::int64_t iterations;
-      double seconds;
-      double wait_seconds;
-    };
-    const std::vector<Figures> all =
-        level_.ranks().gather(Figures{iteration_->own_iterations(), result_.seconds,
-                                      iteration_->wait_seconds() + level_.wait_seconds()});
-    std::ranges::transform(all, result_.iterations_per_rank.begin(), &Figures::iterations);
-    result_.iterations = std::ranges::max(result_.iterations_per_rank);
-    result_.seconds = std::ranges::max(all, {}, &Figures::seconds).seconds;
-    result_.wait_seconds = std::ranges::max(all, {}, &Figures::wait_seconds).wait_seconds;
+  void finish(Status status) {
+    Result& result = log_.result;
+    result.status = status;
+    result.error = data_.error(result.time);
+    if (result.error && !std::isfinite(last_size_))
+      result.error->max = result.error->l2 = std::numeric_limits<double>::infinity();
+  }
+
+  /// Under the same rules, a resumed run repeats the iterations of an unbroken one.
+  [[nodiscard]] std::vector<double> present_rules() const {
+    return {static_cast<double>(sweeps_.method), static_cast<double>(result().exchange),
+            sweeps_.relaxation, criteria_.tolerance, static_cast<double>(sweeps_.limit)};
+  }
+
+  /// Whether other rules could bring the step that ended the run further.
+  [[nodiscard]] bool may_go_on_with_last_step() const {
+    const Status status = result().status;
+    return status != Status::running && (status != Status::converged || !in_time_);
+  }
+
+  void keep_position(const Ledger& ledger, bool& in_step, std::vector<double>& rules) {
+    log_.keep(ledger);
+    ledger.keep("in_step", in_step);
+    ledger.keep("rules", rules);
+    ledger.keep("reference_residual", reference_residual_);
+    ledger.keep("first_residual", first_residual_);
+    ledger.keep("last_size", last_size_);
+  }
+
+  void restore(const Ledger& ledger) {
+    bool in_step = false;
+    std::vector<double> rules;
+    keep_position(ledger, in_step, rules);
+    const bool has_same_rules = rules == present_rules();
+    if (!has_same_rules && may_go_on_with_last_step()) {
+      log_.reopen_step();
+      in_step = true;
+    }
+    const std::int64_t step = steps_closed() + (in_step ? 1 : 0);
+    level_.ranks().agree([&] { require_steps_reach(step_count_, step); });
+    data_.keep(ledger, step, in_step || may_go_on_with_last_step());
+
+    if (in_step) {
+      const Standing standing =
+          open_step(level_.norms(level_.current().view()), log_.iterations_in_step());
+      if (!has_same_rules) take_stock(standing);
+    } else if (may_go_on_with_last_step()) {
+      finish(result().status);
+    } else if (step == step_count_) {
+      finish(Status::converged);
+    } else {
+      log_.result.status = Status::running;
+    }
+    if (has_same_rules) iteration_->keep(ledger.under("iteration"));
   }
 
   Sweeps sweeps_;
@@ -161,21 +214,23 @@ class Solver::Run {
   Level level_;
   ProblemData data_;
   std::unique_ptr<Iteration> iteration_;
+  Logbook log_;
   std::unique_ptr<Judge> judge_;  ///< null between steps
-  Result result_;
-  HistoryThinner thinner_;
-  std::int64_t iterations_before_step_ = 0;
-  double seconds_before_step_ = 0;
+  // Of the latest step:
+  double reference_residual_ = 0;
+  double first_residual_ = 0;
+  double last_size_ = 0;  ///< the norm of its solution
 };
 
 Solver::Solver(MPI_Comm communicator, const Device& device, const Problem& problem,
-               const Options& options)
-    : run_(std::make_unique<Run>(Communicator(communicator), device, problem, options)) {}
+               const Options& options, const State& from)
+    : run_(std::make_unique<Run>(Communicator(communicator), device, problem, options, from)) {}
 Solver::Solver(Solver&&) noexcept = default;
 Solver& Solver::operator=(Solver&&) noexcept = default;
 Solver::~Solver() = default;
 
 void Solver::advance() { run_->advance(); }
+State Solver::pause() { return run_->pause(); }
 const Result& Solver::result() const { return run_->result(); }
 Box Solver::owned() const { return run_->level().block().owned; }
 

@@ -5,6 +5,7 @@
 #include <mpi.h>
 
 #include <halostep/core/device.hpp>
+#include <halostep/core/state.hpp>
 #include <halostep/solvers/obstacle/problem.hpp>
 #include <halostep/solvers/obstacle/result.hpp>
 
@@ -19,13 +20,16 @@ namespace halostep::obstacle {
 class Solver {
  public:
   Solver(MPI_Comm communicator, const Device& device, const Problem& problem,
-         const Options& options = {});
+         const Options& options = {}, const State& from = {});
   Solver(Solver&&) noexcept;
   Solver& operator=(Solver&&) noexcept;
   ~Solver();
 
   /// Sweeps on. It returns at the end of each time step, and at least at each convergence check.
   void advance();
+  /// The state that another solver can go on from, even in the middle of a step; this one can go on
+  /// too. Its options and the number of steps may differ. Collective.
+  [[nodiscard]] State pause();
   /// True after the last step, or the first that does not converge.
   [[nodiscard]] bool finished() const { return result().status != Status::running; }
   [[nodiscard]] const Result& result() const;

@@ -1,18 +1,15 @@
 #include <halostep/solvers/particles/solver.hpp>
 
 #include <halostep/comm/detail/memory_check.hpp>
-#include <halostep/core/detail/boxes.hpp>
 #include <halostep/core/detail/require.hpp>
 #include <halostep/core/detail/stopwatch.hpp>
 #include <halostep/core/detail/vectors.hpp>
-#include <halostep/solvers/particles/detail/swarm.hpp>
+#include <halostep/solvers/particles/detail/path_recorder.hpp>
 #include <halostep/solvers/particles/detail/validation.hpp>
 
 namespace halostep::particles {
 namespace {
 
-constexpr int most_paths = 100;
-constexpr std::int64_t most_path_intervals = 2000;
 constexpr std::int64_t most_measurements = 500;
 /// A measurement costs nearly as much as a step.
 constexpr std::int64_t fewest_steps_a_measurement = 10;
@@ -37,6 +34,11 @@ class Drift {
     return change_ == 0 ? 0 : change_ / size_;
   }
 
+  void keep(const Ledger& ledger) {
+    ledger.keep("change", change_);
+    ledger.keep("size", size_);
+  }
+
  private:
   double change_ = 0;
   double size_ = 0;
@@ -47,7 +49,7 @@ class Drift {
 class Solver::Run {
  public:
   Run(const Communicator& ranks, const Device& device, const Problem& problem,
-      const Options& options)
+      const Options& options, const State& from)
       : ranks_(ranks),
         device_(device),
         blocks_(share_particles(ranks, device, problem)),
@@ -55,17 +57,14 @@ class Solver::Run {
         dt_(problem.dt),
         start_time_(problem.start_time),
         measure_every_(std::max(fewest_steps_a_measurement, (steps_ - 1) / most_measurements + 1)),
-        record_every_((steps_ - 1) / most_path_intervals + 1),
-        path_stride_(divide_up(blocks_.shape().x, most_paths)),
-        path_count_(divide_up(blocks_.shape().x, path_stride_)),
         swarm_(ranks.agree([&] {
           return Swarm(device, problem, blocks_.owned(ranks.rank()),
                        MutualForces::block_capacity(blocks_));
         })),
         forces_(ranks, device, problem, options, blocks_),
-        paths_(ranks.agree(
-            [&] { return Buffer<Vector3>(device, (steps_ / record_every_ + 2) * path_count_); })) {
+        paths_(ranks, device, problem) {
     result_.time = start_time_;
+    if (!from.empty()) restore(Ledger::restoring(from));
     observe();
   }
 
@@ -84,18 +83,68 @@ class Solver::Run {
     if (result_.finished) result_.seconds = ranks_.max(result_.seconds);
   }
 
+  State pause() {
+    result_.seconds = ranks_.max(result_.seconds);
+    result_.paths = paths_.gather();
+    State state;
+    const Ledger ledger = Ledger::saving(state);
+    keep_records(ledger);
+    paths_.keep(ledger.under("paths"));
+    for (const auto& [name, read] : {std::pair{"position", &Swarm::read_positions},
+                                     std::pair{"velocity", &Swarm::read_velocities}}) {
+      ledger.save_array(name, {as_rows({{}, blocks_.shape()}).upper, as_rows(swarm_.owned()),
+                               [this, member = read](const Box& rows, std::span<double> to) {
+                                 (swarm_.*member)({{rows.lower.z, 0, 0}, {rows.upper.z, 1, 1}}, to);
+                               }});
+    }
+    return state;
+  }
+
   [[nodiscard]] const Result& result() const { return result_; }
   [[nodiscard]] const Swarm& swarm() const { return swarm_; }
 
  private:
-  void observe() {
-    if (result_.steps % measure_every_ == 0 || result_.steps == steps_) measure();
-    result_.finished = result_.diverged || result_.steps == steps_;
-    if (result_.steps % record_every_ == 0 || result_.finished) {
-      swarm_.record(path_stride_, paths_.data() + result_.paths.times.size() * path_count_);
-      result_.paths.times.push_back(result_.time);
+  /// In a state, each particle is a row of three values.
+  static Box as_rows(const Box& list) { return {{0, 0, list.lower.x}, {3, 1, list.upper.x}}; }
+
+  void keep_records(const Ledger& ledger) {
+    ledger.keep("steps", result_.steps);
+    ledger.keep("time", result_.time);
+    ledger.keep("seconds", result_.seconds);
+    ledger.keep("diverged", result_.diverged);
+    ledger.keep("measured_at", measured_at_);
+    ledger.keep("energy_drift", result_.energy_drift);
+    ledger.keep("momentum_drift", result_.momentum_drift);
+    energy_.keep(ledger.under("energy"));
+    momentum_.keep(ledger.under("momentum"));
+    ledger.keep("history.time", result_.history, &Totals::time);
+    ledger.keep("history.kinetic_energy", result_.history, &Totals::kinetic_energy);
+    ledger.keep("history.potential_energy", result_.history, &Totals::potential_energy);
+    for (int axis = 0; axis < 3; ++axis) {
+      ledger.keep(fmt::format("history.momentum_{}", "xyz"[axis]), result_.history,
+                  [&](Totals& totals) -> double& { return totals.momentum[axis]; });
     }
-    if (result_.finished) gather_paths();
+  }
+
+  void restore(const Ledger& ledger) {
+    keep_records(ledger);
+    ranks_.agree([&] { require_steps_reach(steps_, result_.steps); });
+    paths_.keep(ledger.under("paths"));
+    const auto own_part = [&](const std::string& name) {
+      std::vector<Vector3> part(swarm_.owned().size());
+      const BoxReader<double>& read = ledger.array(name, as_rows({{}, blocks_.shape()}).upper);
+      if (!part.empty()) read(as_rows(swarm_.owned()), {part.front().data(), 3 * part.size()});
+      return part;
+    };
+    ranks_.agree([&] { swarm_.place(own_part("position"), own_part("velocity")); });
+  }
+
+  void observe() {
+    const bool is_due = result_.steps % measure_every_ == 0 || result_.steps == steps_;
+    if (is_due && std::exchange(measured_at_, result_.steps) != result_.steps) measure();
+    result_.finished = result_.diverged || result_.steps == steps_;
+    paths_.observe(swarm_, result_.steps, result_.finished);
+    if (result_.finished) result_.paths = paths_.gather();
   }
 
   void measure() {
@@ -112,15 +161,6 @@ class Solver::Run {
     result_.diverged = !std::isfinite(gained);
   }
 
-  void gather_paths() {
-    Paths& paths = result_.paths;
-    for (int i = 0; i < path_count_; ++i) paths.particles.push_back(std::int64_t{i} * path_stride_);
-    paths.positions.resize(paths.times.size() * path_count_);
-    transfer(device_, paths_.data(), paths.positions.data(),
-             paths.positions.size() * sizeof(Vector3));
-    ranks_.sum_in_place({paths.positions.front().data(), 3 * paths.positions.size()});
-  }
-
   Communicator ranks_;
   Device device_;
   Decomposition blocks_;
@@ -128,25 +168,24 @@ class Solver::Run {
   double dt_;
   double start_time_;
   std::int64_t measure_every_;
-  std::int64_t record_every_;
-  int path_stride_;
-  int path_count_;
+  std::int64_t measured_at_ = -1;
   Swarm swarm_;
   MutualForces forces_;
-  Buffer<Vector3> paths_;  ///< zero for the particles of other ranks
+  PathRecorder paths_;
   Drift energy_;
   Drift momentum_;
   Result result_;
 };
 
 Solver::Solver(MPI_Comm communicator, const Device& device, const Problem& problem,
-               const Options& options)
-    : run_(std::make_unique<Run>(Communicator(communicator), device, problem, options)) {}
+               const Options& options, const State& from)
+    : run_(std::make_unique<Run>(Communicator(communicator), device, problem, options, from)) {}
 Solver::Solver(Solver&&) noexcept = default;
 Solver& Solver::operator=(Solver&&) noexcept = default;
 Solver::~Solver() = default;
 
 void Solver::advance() { run_->advance(); }
+State Solver::pause() { return run_->pause(); }
 const Result& Solver::result() const { return run_->result(); }
 Box Solver::owned() const { return run_->swarm().owned(); }
 

@@ -6,6 +6,7 @@
 
 #include <halostep/core/device.hpp>
 #include <halostep/core/grid_function.hpp>
+#include <halostep/core/state.hpp>
 #include <halostep/solvers/particles/problem.hpp>
 
 namespace halostep::particles {
@@ -40,7 +41,7 @@ struct Result {
   double momentum_drift = 0;
   /// At the start, at the end, and at up to 500 steps between, ten or more apart.
   std::vector<Totals> history;
-  Paths paths;  ///< set at the end
+  Paths paths;  ///< set at a pause, and at the end
 };
 
 /// Moves particles on the ranks of a communicator, one step at a time:
@@ -52,12 +53,15 @@ struct Result {
 class Solver {
  public:
   Solver(MPI_Comm communicator, const Device& device, const Problem& problem,
-         const Options& options = {});
+         const Options& options = {}, const State& from = {});
   Solver(Solver&&) noexcept;
   Solver& operator=(Solver&&) noexcept;
   ~Solver();
 
   void advance();
+  /// The state that another solver can go on from; this one can go on too. Its options and the
+  /// number of steps may differ. Collective.
+  [[nodiscard]] State pause();
   [[nodiscard]] bool finished() const { return result().finished; }
   [[nodiscard]] const Result& result() const;
 

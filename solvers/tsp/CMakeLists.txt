@@ -4,6 +4,7 @@ halostep_layer(tsp
   detail/ants.cu
   detail/archipelago.cpp
   detail/chains.cpp
+  detail/colony_state.cpp
   detail/crossover.cpp
   detail/graph.cpp
   detail/greedy.cpp

@@ -40,7 +40,7 @@ struct Options {
   std::optional<double> persistence{};
 
   // The search ends at the first of these. Without a time or iterations, it chooses its iterations.
-  std::optional<double> seconds{};  ///< from the solver's construction
+  std::optional<double> seconds{};  ///< from the solver's construction, over all attempts
   std::optional<std::int64_t> iterations{};
   std::optional<double> target{};  ///< a length
   /// Asked often, also during the set-up. Once it is true on one rank, all finish soon.

@@ -5,6 +5,7 @@
 #include <mpi.h>
 
 #include <halostep/core/device.hpp>
+#include <halostep/core/state.hpp>
 #include <halostep/solvers/tsp/problem.hpp>
 
 namespace halostep::tsp {
@@ -51,12 +52,17 @@ struct Result {
 /// Bad data throws a CollectiveError.
 class Solver {
  public:
-  Solver(MPI_Comm communicator, const Device& device, Problem problem, const Options& options = {});
+  Solver(MPI_Comm communicator, const Device& device, Problem problem, const Options& options = {},
+         const State& from = {});
   Solver(Solver&&) noexcept;
   Solver& operator=(Solver&&) noexcept;
   ~Solver();
 
+  /// After an interruption, all ranks may advance again, and the search then goes on.
   void advance();
+  /// The state that another solver can go on from, with any options. The search must have finished,
+  /// which Options::is_interrupted can bring about. Collective.
+  [[nodiscard]] State pause();
   [[nodiscard]] bool finished() const { return result().finished; }
   [[nodiscard]] const Result& result() const;
   [[nodiscard]] const Problem& problem() const;

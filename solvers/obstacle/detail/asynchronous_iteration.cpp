@@ -28,12 +28,13 @@ class AsynchronousIteration final : public Iteration {
         ballot_(level.ranks()),
         passes_{Event(level.device()), Event(level.device())} {}
 
-  void begin(const Judge& judge, const Norms& initial) override {
+  void begin(const Judge& judge, const Norms& initial, std::int64_t done) override {
     truth_ = std::make_unique<Judge>(judge);
     estimate_ = std::make_unique<Judge>(judge);
-    done_ = slowest_ = age_ = 0;
+    done_ = slowest_ = done;
+    age_ = 0;
     distrust_ = 1;
-    next_vote_ = schedule_.begin(initial.residual, judge.target(initial));
+    plan_vote(done, schedule_.begin(initial.residual, judge.target(initial)));
     // A link may stay silent for many passes, so both arrays need a halo.
     for (const Box& box : difference(level_->block().stored, level_->block().owned)) {
       copy(level_->device(), level_->current().view(), level_->next().view(), box);
@@ -57,6 +58,12 @@ class AsynchronousIteration final : public Iteration {
   [[nodiscard]] bool due_to_vote() const { return done_ >= std::min(next_vote_, sweeps_.limit); }
   [[nodiscard]] std::array<RawView, 2> both_arrays() const {
     return {level_->current().view(), level_->next().view()};
+  }
+
+  /// A run can pause only after a vote.
+  void plan_vote(std::int64_t from, std::int64_t interval) {
+    constexpr int most_seconds = 4;
+    next_vote_ = from + std::min(interval, most_seconds * sweeps_a_second(*level_));
   }
 
   void work() {
@@ -87,7 +94,7 @@ class AsynchronousIteration final : public Iteration {
 
     const Norms voted = level_->from_squares(sum);
     const Norms norms{voted.residual * distrust_, voted.solution};
-    next_vote_ = voted_at + schedule_.after(progress, norms.residual, estimate_->target(norms));
+    plan_vote(voted_at, schedule_.after(progress, norms.residual, estimate_->target(norms)));
     const bool exhausted = slowest_ == sweeps_.limit;
     if (!exhausted && estimate_->verdict(age_, norms) == Status::running) {
       return {Status::running, fastest.sweeps, voted};
@@ -109,7 +116,7 @@ class AsynchronousIteration final : public Iteration {
       distrust_ = std::min(distrust_ * norms.residual / estimated.residual, most_distrust);
     }
     estimate_->restart(age_, norms);
-    next_vote_ = done_ + schedule_.begin(norms.residual, truth_->target(norms));
+    plan_vote(done_, schedule_.begin(norms.residual, truth_->target(norms)));
     return {status, level_->ranks().max(done_), norms};
   }
 

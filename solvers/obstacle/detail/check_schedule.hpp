@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include <halostep/core/detail/ledger.hpp>
+
 namespace halostep::obstacle {
 
 /// Says how many sweeps to do before the next convergence check. A check costs a read of the grid
@@ -12,6 +14,12 @@ class CheckSchedule {
   int begin(double residual, double target);
   /// `sweeps` have been done since the last check. The answer is even, to fill whole passes.
   int after(std::int64_t sweeps, double residual, double target);
+
+  void keep(const Ledger& ledger) {
+    ledger.keep("all_sweeps", all_sweeps_);
+    ledger.keep("residual", residual_);
+    ledger.keep("decay_per_sweep", decay_per_sweep_);
+  }
 
  private:
   std::int64_t all_sweeps_ = 0;

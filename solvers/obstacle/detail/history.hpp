@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include <halostep/core/detail/ledger.hpp>
 #include <halostep/solvers/obstacle/result.hpp>
 
 namespace halostep::obstacle {
@@ -22,6 +23,11 @@ class HistoryThinner {
     }
     rows.push_back(record);
     ++seen_;
+  }
+
+  void keep(const Ledger& ledger) {
+    ledger.keep("seen", seen_);
+    ledger.keep("stride", stride_);
   }
 
  private:

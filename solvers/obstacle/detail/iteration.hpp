@@ -20,6 +20,13 @@ struct Sweeps {
   }
 };
 
+/// About a second's work, so that a caller can show progress or pause even on a huge grid.
+inline std::int64_t sweeps_a_second(const Level& level) {
+  const std::int64_t nodes_a_second = level.device().is_gpu() ? 100'000'000'000 : 1'000'000'000;
+  const std::int64_t nodes_a_rank = level.block().shape.product() / level.ranks().size();
+  return 2 * std::max<std::int64_t>(nodes_a_second / nodes_a_rank / 2, 1);
+}
+
 /// Where a step stands. It is the same on all ranks.
 struct Standing {
   Status status = Status::running;
@@ -35,11 +42,15 @@ class Iteration {
   Iteration& operator=(const Iteration&) = delete;
   virtual ~Iteration() = default;
 
-  /// The iterate's halo is up to date when a step begins, and again when it ends.
-  virtual void begin(const Judge& judge, const Norms& initial) = 0;
+  /// The iterate's halo is up to date when a step begins, and again when it ends. `done`
+  /// iterations of it were made before a pause.
+  virtual void begin(const Judge& judge, const Norms& initial, std::int64_t done) = 0;
   virtual Standing advance() = 0;
+  /// Whatever, beside the iterate, decides the next iterates. In the middle of a step, it is
+  /// restored after begin.
+  virtual void keep(const Ledger& /*ledger*/) {}
 
-  /// This rank's figures, over all steps.
+  /// This rank's figures, since it was made.
   [[nodiscard]] virtual std::int64_t own_iterations() const = 0;
   [[nodiscard]] virtual double wait_seconds() const = 0;
   [[nodiscard]] virtual std::string halo_routes() const = 0;

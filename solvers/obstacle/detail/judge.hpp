@@ -1,5 +1,6 @@
 #pragma once
 
+#include <halostep/core/detail/ledger.hpp>
 #include <halostep/solvers/obstacle/detail/level.hpp>
 #include <halostep/solvers/obstacle/result.hpp>
 
@@ -31,6 +32,11 @@ class Judge {
   [[nodiscard]] double relative(const Norms& norms) const;
   /// The residual at which an iterate of this size counts as converged.
   [[nodiscard]] double target(const Norms& norms) const;
+
+  void keep(const Ledger& ledger) {
+    ledger.keep("best_residual", best_);
+    ledger.keep("best_age", best_age_);
+  }
 
  private:
   double reference_;

@@ -85,6 +85,25 @@ void ProblemData::load_step(std::int64_t step) {
   level_->set_data({rhs}, obstacle_values_);
 }
 
+void ProblemData::keep(const Ledger& ledger, std::int64_t step, bool is_open) {
+  if (ledger.restores() && is_open) load_step(step);
+  if (ledger.restores() && !is_open) load_changing_data(time_after(step));
+  keep_array(ledger, "u", level_->current());
+  if (older_array_) keep_array(ledger, "older_u", *older_array_);
+  if (rhs_array_ && is_open) keep_array(ledger, "rhs", *rhs_array_);
+}
+
+void ProblemData::keep_array(const Ledger& ledger, const std::string& name, const Array& array) {
+  if (ledger.restores()) {
+    return fill(Sampler(level_->device(), grid_, ledger.array(name, grid_.shape)), 0,
+                {grid_.nodes()}, array);
+  }
+  ledger.save_array(name, {grid_.shape, level_->block().owned,
+                           [level = level_, view = array.view()](const Box& box, auto to) {
+                             read_values(*level, {view}, box, to);
+                           }});
+}
+
 std::optional<ErrorNorms> ProblemData::error(double time) {
   if (!exact_) return std::nullopt;
   load_exact(time);

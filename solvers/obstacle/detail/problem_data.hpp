@@ -4,6 +4,7 @@
 #include <optional>
 
 #include <halostep/core/detail/blas.hpp>
+#include <halostep/core/detail/ledger.hpp>
 #include <halostep/core/detail/sample.hpp>
 #include <halostep/solvers/obstacle/detail/data_checks.hpp>
 #include <halostep/solvers/obstacle/detail/level.hpp>
@@ -27,6 +28,10 @@ class ProblemData {
   void load_step(std::int64_t step);
   [[nodiscard]] const Obstacles& obstacles() const { return obstacle_values_; }
 
+  /// The iterate, and what it needs of the steps before. Restoring sets the data of `step`, and, if
+  /// that is open to more iterations, the level's system.
+  void keep(const Ledger& ledger, std::int64_t step, bool is_open);
+
   /// The error of the iterate, if there is an exact solution. It overwrites the level's next array,
   /// boundary and all, so it is for the end of a run.
   std::optional<ErrorNorms> error(double time);
@@ -36,6 +41,7 @@ class ProblemData {
 
   void fill(const Sampler& sampler, double time, const std::vector<Box>& boxes, const Array& array);
   Operand load(const Sampler& sampler, double time, const std::optional<Array>& array);
+  void keep_array(const Ledger& ledger, const std::string& name, const Array& array);
   void load_boundary(double time);
   void load_changing_data(double time);
   void check_obstacle_and_boundary(double time) const;

@@ -5,30 +5,31 @@
 namespace halostep::obstacle {
 namespace {
 
-/// About a second's work, so that a caller can show progress even on a huge grid.
-std::int64_t sweeps_per_call(const Level& level) {
-  const std::int64_t nodes_a_second = level.device().is_gpu() ? 100'000'000'000 : 1'000'000'000;
-  const std::int64_t nodes_a_rank = level.block().shape.product() / level.ranks().size();
-  return 2 * std::max<std::int64_t>(nodes_a_second / nodes_a_rank / 2, 1);
-}
-
 class SynchronousIteration final : public Iteration {
  public:
   SynchronousIteration(Level& level, const Sweeps& sweeps)
       : level_(&level), sweeps_(sweeps), sweeper_(level) {}
 
-  void begin(const Judge& judge, const Norms& initial) override {
+  void begin(const Judge& judge, const Norms& initial, std::int64_t done) override {
     judge_ = std::make_unique<Judge>(judge);
-    done_ = checked_ = 0;
+    judge_->restart(done, initial);
+    done_ = checked_ = done;
     plan_check(schedule_.begin(initial.residual, judge.target(initial)));
   }
 
   Standing advance() override {
-    const std::int64_t pause = std::min(next_check_, done_ + sweeps_per_call(*level_));
+    const std::int64_t pause = std::min(next_check_, done_ + sweeps_a_second(*level_));
     while (done_ < pause) sweep(sweeps_.pass_for(pause - done_));
     if (done_ == next_check_) return check();
     level_->device().synchronize();
     return {Status::running, done_, {}};
+  }
+
+  void keep(const Ledger& ledger) override {
+    schedule_.keep(ledger);
+    if (judge_) judge_->keep(ledger);
+    ledger.keep("checked", checked_);
+    ledger.keep("next_check", next_check_);
   }
 
   [[nodiscard]] std::int64_t own_iterations() const override { return total_; }

@@ -97,6 +97,14 @@ Swarm::Swarm(Device device, const Problem& problem, const Box& owned, int capaci
            velocities_.span().size_bytes());
 }
 
+void Swarm::place(std::span<const Vector3> positions, std::span<const Vector3> velocities) const {
+  std::vector<Body> moved(positions.size());
+  transfer(device_, bodies(), moved.data(), moved.size() * sizeof(Body));
+  for (std::size_t i = 0; i < moved.size(); ++i) moved[i].position = positions[i];
+  transfer(device_, moved.data(), bodies(), moved.size() * sizeof(Body));
+  transfer(device_, velocities.data(), velocities_.data(), velocities.size_bytes());
+}
+
 void Swarm::drift(double dt) const {
   for_each(device_, all(), Drift{dt, bodies(), velocities_.data()});
 }

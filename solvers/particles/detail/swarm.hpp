@@ -28,6 +28,8 @@ class Swarm {
   [[nodiscard]] const Box& owned() const { return owned_; }
   [[nodiscard]] Body* bodies() const { return bodies_.data(); }
 
+  /// Replaces the positions and velocities.
+  void place(std::span<const Vector3> positions, std::span<const Vector3> velocities) const;
   void drift(double dt) const;
   /// Boris's step: half the acceleration, the turn about the magnetic field, and the other half.
   void kick(double dt, Layers mutual_acceleration) const;

@@ -76,6 +76,7 @@ AntSystem::AntSystem(const Habitat& habitat, const Neighbours& neighbours)
       costs_(habitat.graph.costs()),
       first_colony_(habitat.first_colony),
       workers_(ant_workers(device_, plan_)),
+      iterations_(habitat.iterations),
       graph_(device_, costs_, neighbours.links, plan_.local_search),
       trails_(device_, costs_, plan_, neighbours.candidates, least_pheromone(plan_, costs_.size)),
       reserve_nodes_(device_, neighbours.reserve),
@@ -95,7 +96,7 @@ AntSystem::AntSystem(const Habitat& habitat, const Neighbours& neighbours)
   places_ = Buffer<Place>(device_, searches ? all_nodes : 0);
   spare_tours_ = Buffer<int>(device_, searches ? all_nodes : 0);
   for (int colony = 0; colony < plan_.colonies && !habitat.initial.nodes.empty(); ++colony)
-    set_best(colony, habitat.initial);
+    adopt(colony, habitat.initial);
 }
 
 AntIteration AntSystem::next_iteration() const {
@@ -138,17 +139,29 @@ Tour AntSystem::best(int colony) const {
 void AntSystem::welcome(std::span<const Tour* const> migrants) {
   for (int colony = 0; colony < plan_.colonies; ++colony) {
     const Tour merged = merge(costs_, best(colony), *migrants[colony]);
-    if (merged.cost < best_cost(colony)) set_best(colony, merged);
+    if (merged.cost < best_cost(colony)) adopt(colony, merged);
   }
 }
 
-void AntSystem::set_best(int colony, const Tour& tour) {
+void AntSystem::adopt(int colony, const Tour& tour) {
   states_[colony].best_cost = tour.cost;
   states_[colony].improved_at = iterations_;
   states_[colony].migrated = true;
-  transfer(device_, &states_[colony], device_states_.data() + colony, sizeof(AntColony));
+  upload_state(colony);
   transfer(device_, tour.nodes.data(), best_tours_.data() + std::size_t{1} * colony * costs_.size,
            sizeof(int) * costs_.size);
+}
+
+void AntSystem::keep(int colony, const Ledger& ledger) {
+  ledger.keep("improved_at", states_[colony].improved_at);
+  ledger.keep("smoothed_at", states_[colony].smoothed_at);
+  ledger.keep("migrated", states_[colony].migrated);
+  if (ledger.restores()) upload_state(colony);
+  trails_.keep(device_, colony, ledger);
+}
+
+void AntSystem::upload_state(int colony) const {
+  transfer(device_, &states_[colony], device_states_.data() + colony, sizeof(AntColony));
 }
 
 std::unique_ptr<Colonies> ant_system(const Habitat& habitat) {

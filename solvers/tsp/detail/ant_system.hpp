@@ -22,6 +22,8 @@ class AntSystem final : public Colonies {
   [[nodiscard]] std::int64_t tours_built() const override {
     return iterations_ * plan_.colonies * plan_.ants;
   }
+  void adopt(int colony, const Tour& tour) override;
+  void keep(int colony, const Ledger& ledger) override;
 
   [[nodiscard]] AntIteration next_iteration() const;
 
@@ -29,14 +31,14 @@ class AntSystem final : public Colonies {
   struct Neighbours;
 
   AntSystem(const Habitat& habitat, const Neighbours& neighbours);
-  void set_best(int colony, const Tour& tour);
+  void upload_state(int colony) const;
 
   Device device_;
   Plan plan_;
   Costs costs_;
   int first_colony_;
   int workers_;
-  std::int64_t iterations_ = 0;
+  std::int64_t iterations_;
   DeviceGraph graph_;
   TrailStore trails_;
   Buffer<int> reserve_nodes_;

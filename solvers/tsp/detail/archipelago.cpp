@@ -36,32 +36,41 @@ Archipelago::Archipelago(const Communicator& ranks, const Costs& costs, const Pl
       ballot_(ranks),
       courier_(ranks, costs.size) {}
 
-Ending Archipelago::confer(double progress, Ending mine) {
+Ending Archipelago::confer(double progress, Ending mine, bool is_interrupted) {
+  bool pauses = false;
   const auto has_come = [&](auto& exchange) {
     while (!exchange.complete()) {
-      if (!lock_step_) return false;
+      if (!lock_step_ && !pauses) return false;
     }
     return true;
   };
   if (phase_ == Phase::idle) {
-    ballot_.cast({colonies_->best_cost(best_colony()), progress, mine});
+    ballot_.cast({colonies_->best_cost(best_colony()), progress, mine, is_interrupted});
     phase_ = Phase::voting;
   }
   if (phase_ == Phase::voting && has_come(ballot_)) {
     const auto votes_for = [&](Ending ending) {
       return std::ranges::count(ballot_.votes(), ending, &Vote::ending);
     };
-    for (const Ending ending : {Ending::target, Ending::interrupted, Ending::time}) {
+    for (const Ending ending : {Ending::target, Ending::time}) {
       if (votes_for(ending) > 0) return ending;
     }
     if (votes_for(Ending::iterations) == ranks_.size()) return Ending::iterations;
+    pauses = std::ranges::any_of(ballot_.votes(), &Vote::is_interrupted);
     phase_ = send_migrants() ? Phase::migrating : Phase::idle;
   }
   if (phase_ == Phase::migrating && has_come(courier_)) {
     receive_migrants();
     phase_ = Phase::idle;
   }
-  return Ending::none;
+  return pauses ? Ending::interrupted : Ending::none;
+}
+
+void Archipelago::keep(const Ledger& ledger, double progress) {
+  ledger.keep("migrations", migrations_);
+  // A search that has been made longer has more of its epochs ahead.
+  if (ledger.restores())
+    migrations_ = std::min(migrations_, static_cast<int>(epochs * ranks_.min(progress)));
 }
 
 int Archipelago::best_colony() const {

@@ -15,8 +15,9 @@ class Archipelago {
               const Options& options, Colonies& colonies, int threads);
 
   /// Never waits, except in lock-step. `mine` is why this rank has stopped, if it has. Returns why
-  /// the search is over, in the same ballot on all ranks.
-  Ending confer(double progress, Ending mine);
+  /// the search is over, in the same ballot on all ranks. After an interruption it can go on.
+  Ending confer(double progress, Ending mine, bool is_interrupted);
+  void keep(const Ledger& ledger, double progress);
 
   /// The best tour of all ranks, after all have been merged unless the colonies are independent.
   /// Collective.
@@ -27,6 +28,7 @@ class Archipelago {
     Cost cost;
     double progress;
     Ending ending;
+    bool is_interrupted;
   };
   enum class Phase : std::uint8_t { idle, voting, migrating };
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include <halostep/core/detail/ledger.hpp>
 #include <halostep/core/device.hpp>
 #include <halostep/solvers/tsp/detail/graph.hpp>
 #include <halostep/solvers/tsp/detail/plan.hpp>
@@ -24,6 +25,11 @@ class Colonies {
   /// Merges a migrant into each colony's tour, and so into its pheromone.
   virtual void welcome(std::span<const Tour* const> migrants) = 0;
   [[nodiscard]] virtual std::int64_t tours_built() const = 0;
+
+  /// Makes a tour the colony's best, and the one that it works on.
+  virtual void adopt(int colony, const Tour& tour) = 0;
+  /// What else a colony has learnt, in lists whose lengths are the same for all colonies.
+  virtual void keep(int colony, const Ledger& ledger) = 0;
 };
 
 /// What the colonies are made from. `initial` may be empty.
@@ -34,6 +40,9 @@ struct Habitat {
   const Tour& initial;
   int first_colony;  ///< this rank's, among those of all ranks
   std::function<bool()> is_interrupted{};
+  // Of a search that resumes:
+  const State* saved = nullptr;
+  std::int64_t iterations = 0;
 };
 
 /// `mmas`

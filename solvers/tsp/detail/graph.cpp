@@ -106,7 +106,14 @@ double Graph::length_of(Cost tour) const {
   return length + missing_roads * (bound_ - ceiling_) + within_chains_;
 }
 
+std::vector<Cost> Graph::penalties() const {
+  std::vector<Cost> list;
+  if (has_penalties_) std::ranges::transform(sites_, std::back_inserter(list), &Site::penalty);
+  return list;
+}
+
 void Graph::set_penalties(std::span<const Cost> penalties) {
+  has_penalties_ = true;
   for (int node = 0; node < size(); ++node) sites_[node].penalty = penalties[node];
 }
 

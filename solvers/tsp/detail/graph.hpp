@@ -14,6 +14,8 @@ class Graph {
 
   [[nodiscard]] int size() const { return static_cast<int>(sites_.size()); }
   [[nodiscard]] Costs costs() const;
+  /// Empty until they are set.
+  [[nodiscard]] std::vector<Cost> penalties() const;
   void set_penalties(std::span<const Cost> penalties);
 
   [[nodiscard]] double length_of(Cost tour) const;
@@ -46,6 +48,7 @@ class Graph {
   int first_free_ = 0;
   unsigned free_nodes_ = 0;
   std::vector<Site> sites_;
+  bool has_penalties_ = false;
   std::vector<int> partners_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <halostep/comm/detail/communicator.hpp>
+#include <halostep/core/detail/ledger.hpp>
 #include <halostep/solvers/tsp/solver.hpp>
 
 namespace halostep::tsp {
@@ -26,11 +27,27 @@ class History {
     std::vector<Record> all;
     for (int rank = 0; rank < ranks.size(); ++rank)
       std::ranges::copy(ranks.broadcast(mine, rank), std::back_inserter(all));
+    all.insert(all.end(), retired_.begin(), retired_.end());
     return all;
+  }
+
+  /// `all` is what of_all gave.
+  void keep(const Communicator& ranks, const Ledger& ledger, std::vector<Record> all) {
+    ledger.keep("colony", all, &Record::colony);
+    ledger.keep("iteration", all, &Record::iteration);
+    ledger.keep("seconds", all, &Record::seconds);
+    ledger.keep("length", all, &Record::length);
+    if (!ledger.restores()) return;
+    const auto each = static_cast<int>(records_.size());
+    for (const Record& record : all) {
+      if (record.colony / each == ranks.rank()) records_[record.colony % each].push_back(record);
+      if (record.colony / each >= ranks.size()) retired_.push_back(record);
+    }
   }
 
  private:
   std::vector<std::vector<Record>> records_;
+  std::vector<Record> retired_;  ///< of colonies that only an earlier attempt had
 };
 
 }  // namespace halostep::tsp

@@ -20,8 +20,13 @@ std::vector<Link> choose_candidates(const Habitat& habitat) {
   const int near = std::max(costs.metric == Metric::matrix ? 50 : 8, habitat.plan.candidates);
   std::vector<Edge> edges = likely_edges(costs, near, threads);
 
-  habitat.graph.set_penalties(
-      ascend(costs, edges, habitat.plan.ascent_steps, habitat.is_interrupted));
+  std::vector<Cost> penalties(costs.size);
+  if (habitat.saved != nullptr && Ledger::restoring(*habitat.saved).has("penalties")) {
+    Ledger::restoring(*habitat.saved).keep("penalties", std::span(penalties));
+  } else {
+    penalties = ascend(costs, edges, habitat.plan.ascent_steps, habitat.is_interrupted);
+  }
+  habitat.graph.set_penalties(penalties);
   return alpha_nearest(costs, edges, habitat.plan.candidates, threads);
 }
 
@@ -34,6 +39,7 @@ class IteratedSearches final : public Colonies {
         links_(choose_candidates(habitat)),
         graph_(device_, costs_, links_, plan_.local_search),
         first_colony_(habitat.first_colony),
+        rounds_(static_cast<std::uint32_t>(habitat.iterations)),
         colonies_(plan_.colonies),
         orders_(Buffer<Orders>::on_host(device_, plan_.colonies)),
         new_tours_(Buffer<int>::on_host(device_, all_nodes())),
@@ -46,9 +52,9 @@ class IteratedSearches final : public Colonies {
       constexpr double least_pheromone = 0.1;
       trails_.emplace(device_, costs_, plan_, nodes, least_pheromone);
     }
-    each_colony([&](int index, Colony& colony) {
-      colony.best = colony.current =
-          habitat.initial.nodes.empty() ? fresh_tour(index) : habitat.initial;
+    if (habitat.saved != nullptr) return;
+    each_colony([&](int index, Colony& /*colony*/) {
+      adopt(index, habitat.initial.nodes.empty() ? fresh_tour(index) : habitat.initial);
     });
   }
 
@@ -91,6 +97,20 @@ class IteratedSearches final : public Colonies {
     std::int64_t total = 0;
     for (const Colony& colony : colonies_) total += colony.earlier_trials + colony.trials;
     return total;
+  }
+
+  void adopt(int colony, const Tour& tour) override {
+    colonies_[colony].best = colonies_[colony].current = tour;
+  }
+
+  void keep(int index, const Ledger& ledger) override {
+    Colony& colony = colonies_[index];
+    ledger.keep("current", std::span(colony.current.nodes));
+    if (ledger.restores()) colony.current = Tour::through(std::move(colony.current.nodes), costs_);
+    ledger.keep("trials", colony.trials);
+    ledger.keep("last_gain", colony.last_gain);
+    ledger.keep("last_merge", colony.last_merge);
+    if (trails_) trails_->keep(device_, index, ledger);
   }
 
  private:
@@ -181,7 +201,7 @@ class IteratedSearches final : public Colonies {
   std::vector<Link> links_;
   DeviceGraph graph_;
   int first_colony_;
-  std::uint32_t rounds_ = 0;
+  std::uint32_t rounds_;
   std::vector<Colony> colonies_;
   std::optional<TrailStore> trails_;
   Buffer<Orders> orders_;

@@ -1,5 +1,7 @@
 #include <halostep/solvers/tsp/detail/trails.hpp>
 
+#include <halostep/core/detail/ledger.hpp>
+
 namespace halostep::tsp {
 
 TrailStore::TrailStore(const Device& device, const Costs& costs, const Plan& plan,
@@ -37,6 +39,19 @@ TrailStore::TrailStore(const Device& device, const Costs& costs, const Plan& pla
            static_cast<float>(plan.alpha),
            static_cast<float>(plan.persistence),
            static_cast<float>(std::min(least, 1.0))};
+}
+
+void TrailStore::keep(const Device& device, int colony, const Ledger& ledger) const {
+  const auto keep_list = [&]<class T>(const std::string& name, T* all, const auto& member) {
+    std::vector<T> own(view_.row(1, 0));
+    T* const on_device = all + view_.row(colony, 0);
+    const std::size_t bytes = own.size() * sizeof(T);
+    transfer(device, on_device, own.data(), bytes);
+    ledger.keep(name, std::span(own), member);
+    if (ledger.restores()) transfer(device, own.data(), on_device, bytes);
+  };
+  keep_list("pheromone", view_.pheromone, std::identity());
+  keep_list("weight", view_.trails, &Trail::weight);
 }
 
 }  // namespace halostep::tsp

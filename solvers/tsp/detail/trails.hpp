@@ -7,6 +7,10 @@
 #include <halostep/solvers/tsp/detail/costs.hpp>
 #include <halostep/solvers/tsp/detail/plan.hpp>
 
+namespace halostep {
+class Ledger;
+}
+
 namespace halostep::tsp {
 
 inline constexpr int most_ant_candidates = 64;
@@ -64,6 +68,7 @@ class TrailStore {
              double least);
 
   [[nodiscard]] const Trails& view() const { return view_; }
+  void keep(const Device& device, int colony, const Ledger& ledger) const;
 
  private:
   Buffer<Trail> trails_;

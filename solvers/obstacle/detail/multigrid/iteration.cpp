@@ -20,12 +20,13 @@ class MultigridIteration final : public Iteration {
         hierarchy_(problem, level, sweeper_),
         usual_smoothing_(usual_smoothing(hierarchy_)) {}
 
-  void begin(const Judge& judge, const Norms& initial) override {
+  void begin(const Judge& judge, const Norms& initial, std::int64_t done) override {
     judge_ = std::make_unique<Judge>(judge);
     hierarchy_.load_data();
-    cold_steps_ = std::max(cold_steps_ - 1, total_ == 0 && judge.is_cold(initial) ? 1 : 0);
+    cold_steps_ = std::max(cold_steps_ - 1, !has_cycled_ && judge.is_cold(initial) ? 1 : 0);
     start_ = cold_steps_ > 0 ? Start::due : Start::warm;
-    done_ = age_ = progress_at_ = 0;
+    done_ = progress_at_ = done;
+    age_ = 0;
     smoothing_ = usual_smoothing_;
     best_ = last_ = initial.residual;
   }
@@ -38,11 +39,25 @@ class MultigridIteration final : public Iteration {
     if (!go_on_with_cycle()) return {Status::running, done_, {}};
     ++done_;
     ++total_;
+    has_cycled_ = true;
     const Norms norms = level_->norms(level_->current().view());
     Status status = judge_->verdict(age_, norms);
     if (status == Status::running && done_ == sweeps_.limit) status = Status::iteration_limit;
     if (status == Status::running) watch(norms.residual);
     return {status, done_, norms};
+  }
+
+  void keep(const Ledger& ledger) override {
+    if (judge_) judge_->keep(ledger);
+    ledger.keep("cold_steps", cold_steps_);
+    ledger.keep("has_cycled", has_cycled_);
+    ledger.keep("swept", swept_);
+    ledger.keep("start", start_);
+    ledger.keep("age", age_);
+    ledger.keep("smoothing", smoothing_);
+    ledger.keep("progress_at", progress_at_);
+    ledger.keep("best", best_);
+    ledger.keep("last", last_);
   }
 
   [[nodiscard]] std::int64_t own_iterations() const override { return total_; }
@@ -97,6 +112,7 @@ class MultigridIteration final : public Iteration {
   int usual_smoothing_;
   std::unique_ptr<Judge> judge_;
   int cold_steps_ = 0;  ///< that are yet to start with full multigrid
+  bool has_cycled_ = false;
   bool fell_back_ = false;
   std::int64_t total_ = 0;
   std::int64_t swept_ = 0;  ///< in this cycle

@@ -8,6 +8,7 @@
 
 #include <halostep/comm/detail/halo_exchange.hpp>
 #include <halostep/core/detail/copy.hpp>
+#include <halostep/core/detail/stopwatch.hpp>
 #include <halostep/solvers/obstacle/detail/fields.hpp>
 #include <halostep/solvers/obstacle/detail/petsc/stage.hpp>
 
@@ -53,10 +54,11 @@ class PetscIteration final : public Iteration {
     });
   }
 
-  void begin(const Judge& judge, const Norms& initial) override {
+  void begin(const Judge& judge, const Norms& initial, std::int64_t done) override {
     judge_ = std::make_unique<Judge>(judge);
-    if (!judge.is_cold(initial)) keep_only_the_finest();
-    standing_ = {Status::running, 0, initial};
+    judge_->restart(sweeps_a_step * done, initial);
+    if (done > 0 || !judge.is_cold(initial)) keep_only_the_finest();
+    standing_ = {Status::running, done, initial};
   }
 
   Standing advance() override {
@@ -72,12 +74,15 @@ class PetscIteration final : public Iteration {
       stages_.back().solve();
       stages_[stages_.size() - 2].interpolate(stages_.back());
     }
-    finest.solve([&](int steps) { return steps > 0 && judge_step(steps); });
-    // PETSc gives up if it finds no step to take.
-    if (standing_.status == Status::running && !judge_step(standing_.iterations))
-      standing_.status = Status::stalled;
-    total_ += standing_.iterations;
+    take_newton_steps();
     return standing_;
+  }
+
+  void keep(const Ledger& ledger) override {
+    if (judge_) judge_->keep(ledger);
+    bool is_alone = stages_.size() == 1;
+    ledger.keep("is_alone", is_alone);
+    if (is_alone) keep_only_the_finest();
   }
 
   [[nodiscard]] std::int64_t own_iterations() const override { return total_; }
@@ -85,6 +90,24 @@ class PetscIteration final : public Iteration {
   [[nodiscard]] std::string halo_routes() const override { return halos_.routes(); }
 
  private:
+  /// A Newton step moves a free boundary by a node or so, like a few sweeps.
+  static constexpr int sweeps_a_step = 10;
+
+  /// For a second or so. They depend on the iterate alone, so a break changes none of them.
+  void take_newton_steps() {
+    const std::int64_t before = standing_.iterations;
+    const Stopwatch clock;
+    bool breaks = false;
+    stages_.front().solve([&](int steps) {
+      if (steps == 0) return false;
+      breaks = judge_step(before + steps) || level_->ranks().max(clock.seconds()) > 1;
+      return breaks;
+    });
+    // PETSc gives up if it finds no step to take.
+    if (!breaks && !judge_step(standing_.iterations)) standing_.status = Status::stalled;
+    total_ += standing_.iterations - before;
+  }
+
   void keep_only_the_finest() {
     while (stages_.size() > 1) stages_.pop_back();
   }
@@ -105,8 +128,6 @@ class PetscIteration final : public Iteration {
          level_->current().view(), level_->owned_unknowns());
     halos_.exchange(level_->current().view());
 
-    // A Newton step moves a free boundary by a node or so, like a few sweeps.
-    constexpr int sweeps_a_step = 10;
     const Norms norms = level_->norms(level_->current().view());
     Status status = judge_->verdict(sweeps_a_step * steps, norms);
     if (status == Status::running && steps == limit_) status = Status::iteration_limit;
