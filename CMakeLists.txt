@@ -20,6 +20,7 @@ add_subdirectory(comm)
 add_subdirectory(io)
 add_subdirectory(solvers)
 add_subdirectory(apps)
+include(cmake/Install.cmake)
 
 if(HALOSTEP_TESTS OR HALOSTEP_BENCHMARKS)
   enable_testing()

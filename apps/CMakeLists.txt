@@ -11,6 +11,7 @@ halostep_layer(apps
   option_command.cpp
   output.cpp
   particles_command.cpp
+  placement_advice.cpp
   progress.cpp
   run_loop.cpp
   settings.cpp

@@ -52,7 +52,7 @@ Checkpoints::Checkpoints(Context& context, Output& output,
   resumes_ = ranks_.max(ranks_.is_root() && exists(path_, unknown) ? 1 : 0) == 1;
   identity_ = identify();
   if (resumes_) resume();
-  ranks_.on_root([&] { remove_unfinished_copies(path_); });
+  ranks_.on_root([&] { Leftovers(path_).remove_for(path_); });
   context.settings.note_input(path_);
   alarm_.is_muted = true;
 }

@@ -6,8 +6,8 @@
 #include <boost/program_options/parsers.hpp>
 #include <fmt/core.h>
 
+#include <halostep/apps/placement_advice.hpp>
 #include <halostep/apps/suggestion.hpp>
-#include <halostep/comm/placement.hpp>
 #include <halostep/core/detail/host.hpp>
 #include <halostep/io/text_file.hpp>
 
@@ -169,8 +169,9 @@ Context prepare(const Communicator& ranks, Invocation invocation) {
     }
     return settings["device"].choice<DeviceChoice>(devices);
   });
-  return {invocation.command.name, ranks, choose_device(ranks.handle(), choice),
-          std::move(settings)};
+  const Device device = choose_device(ranks.handle(), choice);
+  for (const std::string& advice : placement_advice(ranks, device, choice)) settings.warn(advice);
+  return {invocation.command.name, ranks, device, std::move(settings)};
 }
 
 }  // namespace halostep

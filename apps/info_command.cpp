@@ -3,8 +3,11 @@
 #include <nlohmann/json.hpp>
 
 #include <halostep/apps/command.hpp>
+#include <halostep/apps/shared_options.hpp>
 #include <halostep/apps/summary.hpp>
-#include <halostep/comm/detail/channels.hpp>
+#include <halostep/comm/detail/link_speed.hpp>
+#include <halostep/comm/detail/memory_check.hpp>
+#include <halostep/core/detail/bandwidth.hpp>
 #include <halostep/core/detail/gpu.hpp>
 #include <halostep/core/detail/host.hpp>
 #include <halostep/core/detail/text.hpp>
@@ -60,7 +63,35 @@ Json describe_run(const Context& context) {
           {"hdf5", fmt::format("{}.{}.{}", H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE)},
           {"petsc", obstacle::petsc_version().empty() ? Json() : Json(obstacle::petsc_version())},
           {"simd", host::simd()},
-          {"placement", placement}};
+          {"placement", placement},
+          {"warnings", context.settings.warnings()}};
+}
+
+/// All ranks measure at once, as they would solve.
+void add_measurements(const Context& context, Json& run) {
+  const Communicator& ranks = context.ranks;
+  const HaloRoute route =
+      ranks.agree([&] { return context.settings["halo-route"].choice<HaloRoute>(route_words); });
+  const Stopwatch clock;
+  // A host's arrays together far outgrow its caches.
+  const int sharers = ranks.on_this_host().size();
+  const std::int64_t elements = (1 << 26) / (context.device.is_gpu() ? 1 : sharers);
+  require_memory(ranks, context.device, 3.0 * sizeof(double) * static_cast<double>(elements),
+                 "--check");
+  const double own = ranks.agree([&] { return memory_bandwidth(context.device, elements, 10); });
+  for (int rank = 0; const double rate : ranks.gather(own))
+    run["placement"][rank++]["memory_bytes_per_second"] = rate;
+  if (ranks.size() > 1) {
+    const LinkSpeed links = measure_links(ranks, context.device, route);
+    run["halo_bytes_per_second"] = links.bytes_per_second;
+    run["halo_latency_seconds"] = links.latency_seconds;
+    run["halo_route"] = links.routes;
+  }
+  run["seconds"] = clock.seconds();
+}
+
+std::string rate_text(const Json& bytes_per_second) {
+  return fmt::format("{:.4g} GB/s", bytes_per_second.get<double>() / 1e9);
 }
 
 std::string as_text(const Json& run) {
@@ -80,13 +111,24 @@ std::string as_text(const Json& run) {
         fmt::format("rank {} ", rank["rank"].get<int>()),
         fmt::format("{}, cores {}, {}, {}", text(rank["host"], ""), text(rank["cores"], ""),
                     counted(rank["threads"], "thread"), text(rank["gpu"], "no GPU")));
+    if (rank.contains("memory_bytes_per_second"))
+      summary.rows.back().second += ", memory " + rate_text(rank["memory_bytes_per_second"]);
+  }
+  if (run.contains("halo_route")) {
+    summary.rows.emplace_back("halos", fmt::format("{} from each rank, {:.1f} us at least, by {}",
+                                                   rate_text(run["halo_bytes_per_second"]),
+                                                   1e6 * run["halo_latency_seconds"].get<double>(),
+                                                   text(run["halo_route"], "")));
   }
   return summary.text();
 }
 
 ExitCode run(Context& context) {
-  const Json description = describe_run(context);
+  Json description = describe_run(context);
+  if (context.settings["check"].flag()) add_measurements(context, description);
   if (context.ranks.is_root()) {
+    for (const std::string& warning : context.settings.warnings())
+      fmt::print(stderr, "halostep: {}\n", warning);
     fmt::print("{}",
                context.settings["json"].flag() ? description.dump() + "\n" : as_text(description));
   }
@@ -98,8 +140,10 @@ ExitCode run(Context& context) {
 Command info_command() {
   return {"info",
           "Show the build's features, and each rank's host, cores and GPU",
-          "\nExample:\n  mpirun -n 4 halostep info\n",
-          {},
+          "\nExample:\n  mpirun -n 4 halostep info --check\n",
+          {{"Measuring",
+            {{"check", "", "", "measure each rank's memory bandwidth, and the halos between ranks"},
+             halo_route_option()}}},
           run};
 }
 

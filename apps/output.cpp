@@ -22,6 +22,10 @@ bool is_same_place(const std::filesystem::path& a, const std::filesystem::path& 
   return !unknown && place == weakly_canonical(absolute(b), unknown);
 }
 
+bool resumes(const Settings& settings) {
+  return settings.given("resume") && settings["resume"].flag();
+}
+
 }  // namespace
 
 void require_fit_to_write(const std::filesystem::path& path, const Settings& settings,
@@ -55,8 +59,8 @@ OptionGroup Output::options(Kind kind) {
 Output::Output(Context& context, std::int64_t steps, Format text) : ranks_(context.ranks) {
   ranks_.agree([&] { read_settings(context.settings, steps, text); });
   if (wanted()) ranks_.on_root([&] { check_files(context.settings, steps); });
-  if (every_ > 0 && ranks_.is_root() && !context.settings["resume"].flag())
-    warn_of_leftovers(context.settings, steps);
+  if (every_ > 0 && ranks_.is_root() && !resumes(context.settings))
+    warn_of_earlier_steps(context.settings, steps);
 }
 
 void Output::read_settings(const Settings& settings, std::int64_t steps, Format text) {
@@ -88,18 +92,22 @@ void Output::read_settings(const Settings& settings, std::int64_t steps, Format 
 }
 
 void Output::check_files(const Settings& settings, std::int64_t steps) const {
+  const Leftovers leftovers(path_);
   const auto check = [&](const std::filesystem::path& path) {
     require_fit_to_write(path, settings, "output");
+    if (resumes(settings)) leftovers.remove_for(path);
   };
   check(path_);
   if (format_ == Format::hdf5) check(sidecar());
   for (std::int64_t step = 0; every_ > 0 && step <= steps; step += every_) {
     if (std::error_code unknown; step == 0 || exists(step_path(step), unknown))
       check(step_path(step));
+    else if (resumes(settings))
+      leftovers.remove_for(step_path(step));
   }
 }
 
-void Output::warn_of_leftovers(Settings& settings, std::int64_t steps) const {
+void Output::warn_of_earlier_steps(Settings& settings, std::int64_t steps) const {
   std::error_code unlisted;
   for (const auto& entry :
        std::filesystem::directory_iterator(path_.parent_path() / ".", unlisted)) {

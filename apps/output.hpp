@@ -54,7 +54,7 @@ class Output {
 
   void read_settings(const Settings& settings, std::int64_t steps, Format text);
   void check_files(const Settings& settings, std::int64_t steps) const;
-  void warn_of_leftovers(Settings& settings, std::int64_t steps) const;
+  void warn_of_earlier_steps(Settings& settings, std::int64_t steps) const;
   [[nodiscard]] std::filesystem::path step_path(std::int64_t step) const;
   /// The step that a file of this name would hold.
   [[nodiscard]] std::optional<std::int64_t> step_named(const std::string& name) const;

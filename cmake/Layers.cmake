@@ -2,10 +2,11 @@
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON) # the layers also make up the shared library
 
 # Contraction is off so that a value rounds alike in every loop that computes it, and so on every
 # rank count. Fused multiply-adds are written out where they are wanted.
-set(host_flags -Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno)
+set(host_flags -Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno -fno-semantic-interposition)
 set(device_flags --extended-lambda --expt-relaxed-constexpr --fmad=false -lineinfo)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   list(APPEND host_flags -Wno-restrict) # g++ 12 warns of its own std::string

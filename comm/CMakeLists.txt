@@ -8,5 +8,6 @@ halostep_layer(comm
   detail/halo_plan.cpp
   detail/ipc_handshake.cpp
   detail/link.cpp
+  detail/link_speed.cpp
   detail/memory_check.cpp)
 target_link_libraries(halostep_comm PUBLIC halostep_core MPI::MPI_CXX)

@@ -1,6 +1,8 @@
 halostep_layer(core
   device.cpp
   formula.cpp
+  grid_function.cpp
+  detail/bandwidth.cpp
   detail/blas.cpp
   detail/blas_cuda.cpp
   detail/buffer.cpp
@@ -13,7 +15,6 @@ halostep_layer(core
 target_compile_definitions(halostep_core PUBLIC HALOSTEP_WITH_CUDA=$<BOOL:${HALOSTEP_CUDA}>)
 set_source_files_properties(detail/host.cpp PROPERTIES
   COMPILE_DEFINITIONS HALOSTEP_VERSION="${PROJECT_VERSION}")
-target_include_directories(halostep_core SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(halostep_core PRIVATE hwy::hwy)
 if(HALOSTEP_CUDA)
   target_link_libraries(halostep_core PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})

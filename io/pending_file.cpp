@@ -64,13 +64,20 @@ void flush_to_disk(const std::filesystem::path& path) {
   if (cause != 0) throw machine_error(std::strerror(cause));
 }
 
-void remove_unfinished_copies(const std::filesystem::path& target) {
+Leftovers::Leftovers(const std::filesystem::path& beside) {
+  std::error_code unlisted;
+  const std::filesystem::path folder = weakly_canonical(absolute(beside), unlisted).parent_path();
+  for (const auto& entry : std::filesystem::directory_iterator(folder, unlisted)) {
+    if (entry.path().extension() == ".partial") files_.push_back(entry.path());
+  }
+}
+
+void Leftovers::remove_for(const std::filesystem::path& target) const {
+  if (files_.empty()) return;
   std::error_code ignored;
-  const std::filesystem::path real = weakly_canonical(absolute(target), ignored);
-  for (const auto& entry : std::filesystem::directory_iterator(real.parent_path(), ignored)) {
-    const std::string name = entry.path().filename().string();
-    if (name.starts_with(prefix_for(real)) && name.ends_with(".partial"))
-      remove(entry.path(), ignored);
+  const std::string prefix = prefix_for(weakly_canonical(absolute(target), ignored));
+  for (const std::filesystem::path& file : files_) {
+    if (file.filename().string().starts_with(prefix)) remove(file, ignored);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <vector>
 
 namespace halostep {
 
@@ -25,8 +26,17 @@ class PendingFile {
 /// Returns when this host's writes to a file have reached the disk.
 void flush_to_disk(const std::filesystem::path& path);
 
-/// Removes the pending files that killed processes have left for this target.
-void remove_unfinished_copies(const std::filesystem::path& target);
+/// The pending files in a folder, which killed processes have left unless another is writing them.
+class Leftovers {
+ public:
+  explicit Leftovers(const std::filesystem::path& beside);
+
+  /// Removes those that were to become this file.
+  void remove_for(const std::filesystem::path& target) const;
+
+ private:
+  std::vector<std::filesystem::path> files_;
+};
 
 /// Throws an input error if the file could not be written, and leaves no trace.
 void require_writable(const std::filesystem::path& target);

@@ -38,7 +38,7 @@ endfunction()
 
 halostep_test(core RANKS 1
   SOURCES core/boxes_test.cpp core/cublas_cuda.cpp core/formula_test.cpp core/loops_test.cu
-          core/warp_test.cu)
+          core/random_test.cpp core/warp_test.cu)
 target_link_libraries(test_core PRIVATE $<TARGET_NAME_IF_EXISTS:CUDA::toolkit>)
 halostep_test(comm RANKS 1 2 3 4 7 LIBRARIES halostep_delays
   SOURCES comm/communicator_test.cpp comm/decomposition_test.cpp comm/halo_test.cpp)
@@ -47,7 +47,8 @@ halostep_test(io RANKS 1 3 LIBRARIES halostep_io fmt::fmt
 halostep_test(obstacle RANKS 1 2 3 4 5 LIBRARIES halostep_obstacle halostep_delays hwy::hwy
   SOURCES solvers/obstacle/accuracy_test.cpp solvers/obstacle/asynchronous_test.cpp
           solvers/obstacle/multigrid_test.cpp solvers/obstacle/petsc_test.cpp
-          solvers/obstacle/stopping_test.cpp solvers/obstacle/sweep_test.cpp)
+          solvers/obstacle/resume_test.cpp solvers/obstacle/stopping_test.cpp
+          solvers/obstacle/sweep_test.cpp)
 halostep_test(option RANKS 1 3 LIBRARIES halostep_option SOURCES solvers/option/prices_test.cpp)
 halostep_test(field RANKS 1 3 LIBRARIES halostep_field hwy::hwy
   SOURCES solvers/field/direct_test.cpp solvers/field/fast_test.cpp)
@@ -64,6 +65,6 @@ foreach(script IN LISTS scripts)
   string(REPLACE "test_" "program." name ${name})
   add_test(NAME ${name} COMMAND ${HALOSTEP_PYTHON} -B -m pytest -q -ra -p no:cacheprovider ${script})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 PROCESSORS 2
-    ENVIRONMENT "${launcher_environment};MPIEXEC=${MPIEXEC_EXECUTABLE};FULL_DISK_LIBRARY=$<TARGET_FILE:full_disk>"
+    ENVIRONMENT "${launcher_environment};MPIEXEC=${MPIEXEC_EXECUTABLE};HALOSTEP_BUILD=${PROJECT_BINARY_DIR};FULL_DISK_LIBRARY=$<TARGET_FILE:full_disk>"
     ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()

@@ -21,6 +21,8 @@ using Event = CUevent_st*;
 /// "13.0"; empty in a build without CUDA.
 std::string runtime_version();
 int count();
+/// The cause of a count of 0.
+std::string why_none();
 void select(int index);
 
 // These describe the selected GPU.

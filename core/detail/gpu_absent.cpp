@@ -6,12 +6,13 @@
 namespace halostep::gpu {
 namespace {
 
-[[noreturn]] void absent() { throw machine_error("this halostep was built without CUDA"); }
+[[noreturn]] void absent() { throw machine_error(why_none()); }
 
 }  // namespace
 
 std::string runtime_version() { return {}; }
 int count() { return 0; }
+std::string why_none() { return "this halostep was built without CUDA"; }
 void select(int) { absent(); }
 std::string name() { absent(); }
 std::string bus_id() { absent(); }

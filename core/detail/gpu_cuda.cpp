@@ -42,6 +42,12 @@ int count() {
   return succeeded(cudaGetDeviceCount(&visible)) ? visible : 0;
 }
 
+std::string why_none() {
+  int visible = 0;
+  const cudaError_t status = cudaGetDeviceCount(&visible);
+  return cudaGetErrorString(succeeded(status) ? cudaErrorNoDevice : status);
+}
+
 void select(int index) { check(cudaSetDevice(index), fmt::format("use GPU {}", index)); }
 
 std::string name() {

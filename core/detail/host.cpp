@@ -6,6 +6,7 @@
 #include <limits>
 
 #include <hwy/targets.h>
+#include <omp.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -71,6 +72,12 @@ std::string simd() { return hwy::TargetName(hwy::SupportedAndGeneratedTargets().
 std::vector<int> cores() {
   cpu_set_t mask;
   if (sched_getaffinity(0, sizeof mask, &mask) != 0) return {0};
+  // With OMP_PROC_BIND or OMP_PLACES, the runtime has narrowed this thread's mask to one place.
+  for (int place = 0; place < omp_get_num_places(); ++place) {
+    std::vector<int> members(omp_get_place_num_procs(place));
+    omp_get_place_proc_ids(place, members.data());
+    for (const int core : members) CPU_SET(core, &mask);
+  }
   std::vector<int> allowed;
   for (int core = 0; core < CPU_SETSIZE; ++core) {
     if (CPU_ISSET(core, &mask)) allowed.push_back(core);

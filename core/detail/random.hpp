@@ -1,13 +1,26 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <cstdint>
-
-#include <Random123/philox.h>
 
 #include <halostep/core/portability.hpp>
 
 namespace halostep {
+
+/// Philox4x32-7, of Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3".
+HALOSTEP_HOST_DEVICE inline std::array<std::uint32_t, 4> philox(std::array<std::uint32_t, 4> words,
+                                                                std::array<std::uint32_t, 2> key) {
+  const auto low = [](std::uint64_t product) { return static_cast<std::uint32_t>(product); };
+  for (int round = 0; round < 7; ++round) {
+    const std::uint64_t first = std::uint64_t{0xD2511F53} * words[0];
+    const std::uint64_t third = std::uint64_t{0xCD9E8D57} * words[2];
+    words = {low(third >> 32) ^ words[1] ^ key[0], low(third), low(first >> 32) ^ words[3] ^ key[1],
+             low(first)};
+    key = {key[0] + 0x9E3779B9, key[1] + 0xBB67AE85};
+  }
+  return words;
+}
 
 /// Philox numbers that depend only on a seed, an entity and a step, and so on no rank or thread.
 class RandomStream {
@@ -25,13 +38,13 @@ class RandomStream {
 
   HALOSTEP_HOST_DEVICE std::uint32_t bits() {
     if (left_ == 0) {
-      block_ = r123::Philox4x32_R<7>()(counter_, key_);
-      ++counter_.v[0];
+      block_ = philox(counter_, key_);
+      ++counter_[0];
       left_ = 4;
     }
     // Shifting, unlike indexing, keeps the block in a GPU's registers.
-    const std::uint32_t next = block_.v[0];
-    block_ = {{block_.v[1], block_.v[2], block_.v[3], 0}};
+    const std::uint32_t next = block_[0];
+    block_ = {block_[1], block_[2], block_[3], 0};
     --left_;
     return next;
   }
@@ -61,15 +74,15 @@ class RandomStream {
   /// One of 32 independent streams, which each give 500 million numbers. The first is this one.
   [[nodiscard]] HALOSTEP_HOST_DEVICE RandomStream branch(int index) const {
     RandomStream other = *this;
-    other.counter_.v[0] += static_cast<std::uint32_t>(index) << 27;
+    other.counter_[0] += static_cast<std::uint32_t>(index) << 27;
     other.left_ = 0;
     return other;
   }
 
  private:
-  r123::Philox4x32::key_type key_;
-  r123::Philox4x32::ctr_type counter_;
-  r123::Philox4x32::ctr_type block_{};
+  std::array<std::uint32_t, 2> key_;
+  std::array<std::uint32_t, 4> counter_;
+  std::array<std::uint32_t, 4> block_{};
   int left_ = 0;
 };
 

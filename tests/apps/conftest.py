@@ -2,24 +2,30 @@
 
 import json
 import os
+import re
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
-EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+ROOT = Path(__file__).resolve().parents[2]
+EXAMPLES = ROOT / "examples"
 
 
 class Program:
     def __init__(self, device):
         self.device = device
 
-    def run(self, *arguments, ranks=1, **options):
+    def words(self, *arguments, **options):
         """Keyword arguments become options of `halostep obstacle`, unless a command is given."""
         words = [str(word) for word in arguments] or ["obstacle"]
         for name, value in {"device": self.device, **options}.items():
             words += ["--" + name.replace("_", "-")] + ([] if value is True else [str(value)])
-        return launch("halostep", *words, ranks=ranks)
+        return ["halostep", *words]
+
+    def run(self, *arguments, ranks=1, **options):
+        return launch(*self.words(*arguments, **options), ranks=ranks)
 
     def solve(self, *arguments, code=0, **options):
         done = self.run(*arguments, json=True, **options)
@@ -30,13 +36,25 @@ class Program:
         """The one message of a run that must fail."""
         done = self.run(*arguments, **options)
         assert (done.returncode, done.stdout) == (code, ""), done.stderr
-        assert done.stderr.count("halostep: ") == 1, done.stderr
+        # A machine with few cores or GPUs for the ranks is warned of as well.
+        messages = re.findall(r"halostep: (?!\d+ (?:threads|ranks) share)", done.stderr)
+        assert len(messages) == 1, done.stderr
         return done.stderr
 
 
+def launcher(ranks):
+    return [os.environ.get("MPIEXEC", "mpiexec"), "-n", str(ranks)] if ranks > 1 else []
+
+
 def launch(*words, ranks=1):
-    launcher = [os.environ.get("MPIEXEC", "mpiexec"), "-n", str(ranks)] if ranks > 1 else []
-    return subprocess.run([*launcher, *words], capture_output=True, text=True, timeout=120)
+    return subprocess.run([*launcher(ranks), *words], capture_output=True, text=True, timeout=120)
+
+
+def wait_until(condition, seconds=60, pause=0.005):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(pause)
 
 
 def present_devices():

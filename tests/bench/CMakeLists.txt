@@ -1,7 +1,6 @@
 find_package(benchmark REQUIRED)
 add_executable(halostep-bench)
 halostep_sources(halostep-bench
-  ceilings.cpp
   field.cpp
   harness.cpp
   obstacle_baselines_cuda.cu

@@ -9,8 +9,7 @@
 #include <benchmark/benchmark.h>
 
 #include <halostep/comm/detail/communicator.hpp>
-#include <halostep/core/detail/stopwatch.hpp>
-#include <halostep/core/device.hpp>
+#include <halostep/core/detail/bandwidth.hpp>
 
 namespace halostep::bench {
 
@@ -23,16 +22,5 @@ using Figures = std::map<std::string, double>;
 /// Measures several times, and reports each figure's median. A ratio taken within one round holds
 /// on a machine whose speed drifts.
 void report(benchmark::State& state, const std::function<Figures()>& measure, int rounds = 5);
-
-/// The time of one call of `work`, warmed up, with the device's queue drained.
-template <class Work>
-double seconds_per_call(const Device& device, const Work& work, int calls = 50) {
-  work();
-  device.synchronize();
-  const Stopwatch clock;
-  for (int i = 0; i < calls; ++i) work();
-  device.synchronize();
-  return clock.seconds() / calls;
-}
 
 }  // namespace halostep::bench

@@ -4,7 +4,6 @@
 #include <halostep/core/detail/gpu.hpp>
 #include <halostep/core/detail/host.hpp>
 
-#include "bench/ceilings.hpp"
 #include "bench/obstacle_baselines.hpp"
 #include "bench/obstacle_timing.hpp"
 
@@ -19,7 +18,7 @@ void sweep(benchmark::State& state, DeviceChoice choice, Method method) {
   const std::int64_t size = Index3{nodes, nodes, nodes}.product();
   report(state, [&] {
     const double seconds = solver_sweep_seconds(MPI_COMM_SELF, device, nodes, {method});
-    const double ceiling = memory_ceiling(device, size);
+    const double ceiling = memory_bandwidth(device, size);
     Figures figures{{"seconds", seconds},
                     {"ceiling_GB/s", ceiling / 1e9},
                     {"%_of_ceiling", 100 * 24 * static_cast<double>(size) / seconds / ceiling}};

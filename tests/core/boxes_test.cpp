@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <halostep/core/error.hpp>
 #include <halostep/core/grid.hpp>
 
 #include "support/field.hpp"
@@ -9,6 +10,17 @@
 
 namespace halostep::test {
 namespace {
+
+TEST(Boxes, AReaderOfAnArrayGivesAnyPartOfItAndNothingElse) {
+  const Box held{{-1, 2, 3}, {4, 6, 5}};
+  Field<> field(held);
+  each_node(held, [&](Index3 node) { field[node] = node.x + 10 * node.y + 100 * node.z; });
+  const BoxReader<double> read = reader_of(field.values, held);
+  EXPECT_THAT(Field<>({{0, 4, 4}, {2, 6, 5}}, read).values,
+              testing::ElementsAre(440, 441, 450, 451));
+  EXPECT_THROW(Field<>(held.grown(1), read), Error);
+  EXPECT_THROW(reader_of(field.values, held.grown(1)), Error);
+}
 
 TEST(Boxes, DifferenceCoversEachNodeOutsideTheHoleOnce) {
   Random random(1);

@@ -7,6 +7,7 @@
 
 #include "support/on_each_device.hpp"
 #include "support/random.hpp"
+#include "support/saved_state.hpp"
 
 namespace halostep::test {
 namespace {
@@ -26,8 +27,8 @@ struct Outcome {
 };
 
 Outcome move(const Communicator& ranks, const Device& device, const Problem& problem,
-             const particles::Options& options = {}) {
-  particles::Solver solver(ranks.handle(), device, problem, options);
+             const particles::Options& options = {}, const State& from = {}) {
+  particles::Solver solver(ranks.handle(), device, problem, options, from);
   while (!solver.finished()) solver.advance();
   const auto gather = [&](const BoxReader<double>& read) {
     const Box owned = solver.owned();
@@ -201,6 +202,27 @@ TEST_P(Particles, CoincidentParticlesNeedSoftening) {
               testing::ThrowsMessage<CollectiveError>(testing::HasSubstr("particles 0 and 2")));
   problem.softening = 0.5;
   EXPECT_DOUBLE_EQ(move(ranks, device, problem).result.history.front().potential_energy, -12);
+}
+
+TEST_P(Particles, APausedRunRepeatsAnUnbrokenOneAndGoesOnWithOtherRanks) {
+  Problem problem = random_cloud(7, 41, 1, 1e6, 1e-4);
+  problem.steps = 45;
+  problem.magnetic_field = {0, 1e9, 0};
+  const Outcome whole = move(ranks, device, problem);
+  for (const int steps : {0, 13, 20, 45}) {
+    particles::Solver first(MPI_COMM_WORLD, device, problem);
+    for (int step = 0; step < steps; ++step) first.advance();
+    const State state = saved(ranks, first.pause());
+    const Outcome same = move(ranks, device, problem, {}, state);
+    EXPECT_EQ(same.positions, whole.positions);
+    EXPECT_EQ(same.velocities, whole.velocities);
+    EXPECT_EQ(same.result.paths.positions, whole.result.paths.positions);
+    EXPECT_EQ(same.result.history.size(), whole.result.history.size());
+    EXPECT_EQ(same.result.energy_drift, whole.result.energy_drift);
+    const Outcome other = move(Communicator(MPI_COMM_SELF), Device::cpu(2), problem, {}, state);
+    for (std::size_t i = 0; i < problem.masses.size(); ++i)
+      EXPECT_LT(length(other.positions[i] - whole.positions[i]), 1e-9);
+  }
 }
 
 TEST_P(Particles, ACollisionEndsTheRunAndSaysSo) {

@@ -3,6 +3,7 @@
 
 #include "solvers/tsp/problems.hpp"
 #include "support/on_each_device.hpp"
+#include "support/saved_state.hpp"
 
 namespace halostep::tsp {
 namespace {
@@ -124,6 +125,45 @@ TEST_P(Colonies, OneRanksInterruptEndsAllWithTheSameTour) {
   EXPECT_EQ(solver.result().ending, Ending::interrupted);
   EXPECT_EQ(solver.result().tour, ranks.broadcast(solver.result().tour, 0));
   EXPECT_EQ(std::ssize(solver.result().tour), 600);
+}
+
+TEST_P(Colonies, ASearchInLockStepThatIsOftenPausedRepeatsAnUnbrokenOne) {
+  for (const Method method : {Method::mmas, Method::focused, Method::ils}) {
+    Options options{
+        .method = method, .colonies = 2, .lock_step = true, .ants = 2, .iterations = 30};
+    const Result whole = test::search(MPI_COMM_WORLD, device, scattered(), options);
+    int advances = 0;
+    options.is_interrupted = [&] { return advances >= 4; };
+    Solver solver(MPI_COMM_WORLD, device, scattered(), options);
+    int pauses = 0;
+    for (;; ++pauses) {
+      for (; !solver.finished(); ++advances) solver.advance();
+      if (solver.result().ending != Ending::interrupted) break;
+      advances = 0;
+      solver =
+          Solver(MPI_COMM_WORLD, device, scattered(), options, test::saved(ranks, solver.pause()));
+    }
+    EXPECT_GT(pauses, 0);
+    EXPECT_EQ(solver.result().tour, whole.tour);
+    EXPECT_EQ(final_lengths(solver.result()), final_lengths(whole));
+    EXPECT_EQ(solver.result().tours_built, whole.tours_built);
+  }
+}
+
+TEST_P(Colonies, OtherColoniesAndMethodsGoOnFromTheBestTour) {
+  for (const Method before : {Method::mmas, Method::ils}) {
+    Solver first(MPI_COMM_WORLD, device, scattered(),
+                 {.method = before, .colonies = 2, .ants = 2, .iterations = 10});
+    while (!first.finished()) first.advance();
+    const State state = test::saved(ranks, first.pause());
+    for (const Method after : {Method::mmas, Method::focused}) {
+      Solver second(MPI_COMM_SELF, Device::cpu(1), scattered(),
+                    {.method = after, .colonies = 3, .ants = 1, .iterations = 11}, state);
+      while (!second.finished()) second.advance();
+      EXPECT_EQ(second.result().iterations, 11);
+      EXPECT_LE(second.result().length, first.result().length);
+    }
+  }
 }
 
 TEST_P(Colonies, ATargetOrATimeEndsTheSearch) {

@@ -1,0 +1,19 @@
+# Everything that halostep needs, without root. docs/installing.md has the commands.
+name: halostep
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler
+  - cmake
+  - ninja
+  - pkg-config
+  - openmpi
+  - hdf5=*=mpi_openmpi*
+  - libboost-devel
+  - fmt
+  - libhwy
+  - nlohmann_json
+  - petsc=*=real*
+  - h5py
+  - matplotlib-base

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Colonies on every GPU that exchange their tours. The arguments go to "halostep tsp":
+#
+#   slurm/submit slurm/colonies.sbatch cities.tsp --search-time 600 --tour best.tour
+#
+#SBATCH --job-name=halostep-colonies --time=00:15:00 --signal=B:USR1@60
+#SBATCH --nodes=2 --ntasks-per-node=4 --gpus-per-node=4 --cpus-per-task=4
+script=$(squeue --noheader --jobs="$SLURM_JOB_ID" --format=%o)
+# shellcheck source=slurm/launch.sh
+source "$(dirname "${script%%.sbatch*}")/launch.sh" || exit
+
+launch "$SLURM_NTASKS" tsp "$@"

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Any command on nodes without GPUs. A rank for each socket keeps its threads beside their memory.
+#
+#   slurm/submit slurm/cpu.sbatch obstacle --config examples/dome.ini --grid 513 -o dome.h5
+#
+#SBATCH --job-name=halostep-cpu --time=01:00:00 --signal=B:USR1@180
+#SBATCH --nodes=2 --ntasks-per-node=2 --cpus-per-task=16
+script=$(squeue --noheader --jobs="$SLURM_JOB_ID" --format=%o)
+# shellcheck source=slurm/launch.sh
+source "$(dirname "${script%%.sbatch*}")/launch.sh" || exit
+
+launch "$SLURM_NTASKS" "$@" --device cpu

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# The field of many sources. A rank's cores build its tree. The arguments go to "halostep field":
+#
+#   slurm/submit slurm/field.sbatch stars.csv --grid 1024 -o stars.h5
+#
+#SBATCH --job-name=halostep-field --time=00:15:00
+#SBATCH --nodes=1 --ntasks-per-node=4 --gpus-per-node=4 --cpus-per-task=8
+script=$(squeue --noheader --jobs="$SLURM_JOB_ID" --format=%o)
+# shellcheck source=slurm/launch.sh
+source "$(dirname "${script%%.sbatch*}")/launch.sh" || exit
+
+launch "$SLURM_NTASKS" field "$@"

@@ -1,0 +1,89 @@
+"""An installed halostep, as its users meet it.
+
+HALOSTEP_PREFIX names one to check. Otherwise the build in HALOSTEP_BUILD is installed and packaged.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import ROOT, launch
+
+
+def output_of(*words, ranks=1):
+    done = launch(*map(str, words), ranks=ranks)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    if not shutil.which("dpkg-shlibdeps") or "HALOSTEP_PREFIX" in os.environ:
+        pytest.skip("no Debian package can be made")
+    folder = tmp_path_factory.mktemp("package")
+    output_of("cpack", "--config", f"{os.environ['HALOSTEP_BUILD']}/CPackConfig.cmake", "-B", folder)
+    return next(folder.glob("halostep_*.deb"))
+
+
+@pytest.fixture(scope="module", params=["cmake", "deb"])
+def prefix(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("prefix")
+    if request.param == "deb":
+        output_of("dpkg-deb", "--extract", request.getfixturevalue("package"), folder)
+        return folder / "usr"
+    if "HALOSTEP_PREFIX" in os.environ:
+        return Path(os.environ["HALOSTEP_PREFIX"])
+    output_of("cmake", "--install", os.environ["HALOSTEP_BUILD"], "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved here")
+
+
+def test_the_main_job_needs_neither_the_checkout_nor_the_build(prefix):
+    program, dome = prefix / "bin/halostep", prefix / "share/halostep/examples/dome.ini"
+    summary = output_of(program, "obstacle", "--config", dome, "-o", "dome.h5", ranks=2)
+    assert "converged" in summary and "2 ranks" in summary
+    output_of(prefix / "bin/halostep-plot", "dome.h5")
+    assert Path("dome.png").exists()
+    assert os.access(prefix / "share/halostep/slurm/submit", os.X_OK)
+    links = output_of("ldd", program, *prefix.glob("lib*/**/libhalostep.so"))
+    settings = "".join(file.read_text() for file in prefix.glob("**/*.cmake"))
+    assert f"{ROOT}/" not in links + settings and "not found" not in links
+
+
+def test_an_outside_program_builds_on_the_library_and_all_its_headers(prefix):
+    source = shutil.copytree(prefix / "share/halostep/examples/library", Path("source"))
+    headers = [path.relative_to(prefix / "include") for path in prefix.glob("include/**/*.hpp")]
+    assert not any("detail" in path.parts for path in headers)
+    with open(source / "three_jobs.cpp", "a") as program:
+        program.writelines(f"#include <{header}>\n" for header in headers)
+    output_of("cmake", "-S", source, "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    output_of("cmake", "--build", "build")
+    lines = output_of("build/three_jobs", ranks=3).splitlines()
+    assert sum("membrane" in line for line in lines) == 2
+    assert "a block of the membrane rises to 0.5" in lines
+    assert f"gravity is {-6.6743e-11 * 5.972e24 / 6.371e6**2:.3f} m/s^2" in lines
+    assert "the tour has length 100" in lines
+
+
+def test_bash_completes_commands_options_and_their_words(prefix):
+    def completions(*words):
+        script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); '
+        script += '_halostep "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}"'
+        file = prefix / "share/bash-completion/completions/halostep"
+        return output_of("bash", "-c", script, file, prefix / "bin/halostep", *words).split()
+
+    assert completions("o") == ["obstacle", "option"]
+    assert completions("tsp", "--check") == ["--checkpoint", "--checkpoint-every"]
+    assert "--output" in completions("field", "-")
+    assert completions("obstacle", "--exchange", "") == ["sync", "async"]
+    assert completions("obstacle", "--config", "") == []
+
+
+def test_the_package_depends_on_what_the_program_loads(package):
+    depends = output_of("dpkg-deb", "--field", package, "Depends")
+    for name in ["libhdf5-", "libboost-program-options", "libgomp", "python3-h5py", "mpi"]:
+        assert name in depends
+    assert not re.search(r"-dev\b", depends)
+    assert subprocess.run(["apt-get", "install", "--simulate", package], timeout=60).returncode == 0

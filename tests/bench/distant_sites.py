@@ -1,0 +1,101 @@
+"""Times synchronous and asynchronous Jacobi between two hosts with a slow link.
+
+The hosts are network namespaces, joined by TUN devices whose packets this script holds back.
+Run it as root, with Open MPI and halostep on PATH: unshare --net python3 distant_sites.py
+"""
+
+import collections
+import fcntl
+import json
+import os
+import select
+import socket
+import statistics
+import struct
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+DOME = Path(__file__).resolve().parents[2] / "examples/dome.ini"
+HOSTS = ["192.0.2.1", "192.0.2.2"]
+ROUNDS = 3
+TUNSETIFF, IFF_TUN, IFF_NO_PI = 0x400454CA, 0x1, 0x1000
+
+
+class Link:
+    def __init__(self, far_process):
+        self.delay = 0
+        self.ends = [self.open_end(0, os.getpid()), self.open_end(1, far_process)]
+        threading.Thread(target=self.relay, daemon=True).start()
+
+    @staticmethod
+    def open_end(host, process):
+        name = f"link{host}"
+        end = os.open("/dev/net/tun", os.O_RDWR)
+        fcntl.ioctl(end, TUNSETIFF, struct.pack("16sH", name.encode(), IFF_TUN | IFF_NO_PI))
+        subprocess.check_call(["ip", "link", "set", name, "netns", str(process)])
+        # Large packets keep the relay from taking the ranks' cores.
+        steps = f"link set lo up\naddress add {HOSTS[host]}/24 dev {name}\n"
+        steps += f"link set {name} mtu 65000 up\n"
+        inside = ["nsenter", f"--net=/proc/{process}/ns/net"]
+        subprocess.run([*inside, "ip", "-batch", "-"], input=steps, text=True, check=True)
+        return end
+
+    def relay(self):
+        os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))  # ahead of ranks that spin
+        held = collections.deque()
+        while True:
+            wait = max(held[0][0] - time.monotonic(), 0) if held else None
+            for end in select.select(self.ends, [], [], wait)[0]:
+                other = self.ends[end == self.ends[0]]
+                held.append((time.monotonic() + self.delay, other, os.read(end, 1 << 16)))
+            while held and held[0][0] <= time.monotonic():
+                os.write(*held.popleft()[1:])
+
+
+def halostep(shell, *arguments):
+    settings = {"plm_rsh_agent": shell, "btl": "tcp,self", "pml": "ob1"}
+    command = ["mpirun", "--allow-run-as-root", "--host", ",".join(HOSTS), "--bind-to", "none"]
+    for name, value in settings.items():
+        command += ["--mca", name, str(value)]
+    command += ["-x", "OMP_NUM_THREADS=1", "-x", "PATH", "halostep", *arguments]
+    output = subprocess.check_output([*command, "--device=cpu", "--json", "--quiet"], timeout=600)
+    return json.loads(output)
+
+
+def measure(link, shell):
+    print("delay (ms)  measured  sync (s)  async (s)  gain  sweeps: sync  async")
+    solve = ["obstacle", f"--config={DOME}", "--method=jacobi", *sys.argv[1:]]
+    for milliseconds in (0, 1, 10):
+        link.delay = milliseconds / 1000
+        latency = halostep(shell, "info", "--check")["halo_latency_seconds"]
+        seconds, sweeps = {}, {}
+        for exchange in ("sync", "async"):
+            runs = [halostep(shell, *solve, f"--exchange={exchange}") for _ in range(ROUNDS)]
+            seconds[exchange] = statistics.median(run["seconds"] for run in runs)
+            sweeps[exchange] = statistics.median(run["iterations"] for run in runs)
+        print(
+            f"{milliseconds:10}{1e3 * latency:10.2f}{seconds['sync']:10.2f}{seconds['async']:11.2f}"
+            f"{seconds['sync'] / seconds['async']:6.1f}{sweeps['sync']:14}{sweeps['async']:7}",
+            flush=True,
+        )
+
+
+def main():
+    if [name for _, name in socket.if_nameindex()] != ["lo"]:
+        sys.exit(__doc__)
+    holder = ["unshare", "--net", "--uts", "sh", "-c", "hostname far && echo && exec cat"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(holder, **pipes) as far, tempfile.TemporaryDirectory() as folder:
+        far.stdout.readline()
+        shell = Path(folder, "remote")  # mpirun's stand-in for ssh
+        shell.write_text(f'#!/bin/sh\nshift\nexec nsenter -t {far.pid} --net --uts sh -c "$*"\n')
+        shell.chmod(0o700)
+        measure(Link(far.pid), shell)
+
+
+if __name__ == "__main__":
+    main()
