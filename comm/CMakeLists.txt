@@ -9,5 +9,6 @@ halostep_layer(comm
   detail/ipc_handshake.cpp
   detail/link.cpp
   detail/link_speed.cpp
-  detail/memory_check.cpp)
+  detail/memory_check.cpp
+  detail/row_joiner.cpp)
 target_link_libraries(halostep_comm PUBLIC halostep_core MPI::MPI_CXX)

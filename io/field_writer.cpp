@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <halostep/comm/detail/row_joiner.hpp>
 #include <halostep/core/detail/boxes.hpp>
 #include <halostep/core/detail/text.hpp>
 #include <halostep/io/hdf5.hpp>
@@ -52,7 +53,8 @@ class FieldWriter {
 
   template <class Stored, class T>
   void write(const Snapshot& result, const DistributedField& field, const BoxReader<T>& read) {
-    std::vector<Box> pieces = slabs(result.owned, result.is_list ? 0 : 2);
+    RowJoiner joiner(ranks_, result.owned);
+    std::vector<Box> pieces = result.is_list ? slabs(result.owned, 0) : joiner.slabs();
     pieces.resize(ranks_.max(pieces.size()));  // a rank that has run out joins in with empty boxes
     const std::vector<std::size_t> shape = result.shape_of(field);
     Handle dataset;
@@ -72,13 +74,15 @@ class FieldWriter {
         narrowed.assign(values.begin(), values.end());
         return narrowed.data();
       });
+      const RowJoiner::Rows rows = joiner.join(slab, static_cast<const std::byte*>(data),
+                                               field.components * static_cast<int>(sizeof(Stored)));
       ranks_.agree([&] {
-        const auto count = result.axes(slab.shape(), field, field.components);
+        const auto count = result.axes(rows.box.shape(), field, field.components);
         const Handle memory =
-            hdf5::selection(slab.empty() ? shape : count, result.axes({}, field, 0), count);
+            hdf5::selection(rows.box.empty() ? shape : count, result.axes({}, field, 0), count);
         check(H5Dwrite(dataset, hdf5::type_of<Stored>(), memory,
-                       hdf5::selection(shape, result.axes(slab.lower, field, 0), count), transfer_,
-                       data));
+                       hdf5::selection(shape, result.axes(rows.box.lower, field, 0), count),
+                       transfer_, rows.values));
       });
     }
     ranks_.agree([&] { dataset.close(); });

@@ -42,7 +42,7 @@ halostep_test(core RANKS 1
 target_link_libraries(test_core PRIVATE $<TARGET_NAME_IF_EXISTS:CUDA::toolkit>)
 halostep_test(comm RANKS 1 2 3 4 7 LIBRARIES halostep_delays
   SOURCES comm/communicator_test.cpp comm/decomposition_test.cpp comm/halo_test.cpp)
-halostep_test(io RANKS 1 3 LIBRARIES halostep_io fmt::fmt
+halostep_test(io RANKS 1 3 4 LIBRARIES halostep_io fmt::fmt
   SOURCES io/cities_test.cpp io/ini_file_test.cpp io/result_file_test.cpp io/tables_test.cpp)
 halostep_test(obstacle RANKS 1 2 3 4 5 LIBRARIES halostep_obstacle halostep_delays hwy::hwy
   SOURCES solvers/obstacle/accuracy_test.cpp solvers/obstacle/asynchronous_test.cpp

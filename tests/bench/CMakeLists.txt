@@ -8,6 +8,7 @@ halostep_sources(halostep-bench
   obstacle_ranks.cpp
   obstacle_sweeps.cpp
   option.cpp
+  output.cpp
   tsp.cpp
   tsp_mappings_cuda.cu
   tsp_random_k.cu)

@@ -1,5 +1,10 @@
 #include "bench/harness.hpp"
 
+#include <cmath>
+#include <fstream>
+
+#include <malloc.h>
+
 #include <halostep/comm/placement.hpp>
 #include <halostep/core/detail/host.hpp>
 
@@ -12,6 +17,21 @@ class Silent final : public benchmark::BenchmarkReporter {
   void ReportRuns(const std::vector<Run>& /*runs*/) override {}
 };
 
+/// A line of /proc/self/status, in MiB.
+double own_memory(const std::string& key) {
+  std::ifstream status("/proc/self/status");
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with(key)) return std::stod(line.substr(key.size())) / 1024;
+  }
+  return NAN;
+}
+
+double restart_peak() {
+  malloc_trim(0);
+  std::ofstream("/proc/self/clear_refs") << "5";
+  return own_memory("VmRSS:");
+}
+
 void run_all() {
   const Communicator ranks(MPI_COMM_WORLD);
   benchmark::AddCustomContext("ranks", std::to_string(ranks.size()));
@@ -22,6 +42,9 @@ void run_all() {
 }
 
 }  // namespace
+
+MemoryGauge::MemoryGauge() : before_(restart_peak()) {}
+double MemoryGauge::peak_mebibytes() const { return own_memory("VmHWM:") - before_; }
 
 void once(benchmark::internal::Benchmark* benchmark) {
   benchmark->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);

@@ -23,4 +23,14 @@ using Figures = std::map<std::string, double>;
 /// on a machine whose speed drifts.
 void report(benchmark::State& state, const std::function<Figures()>& measure, int rounds = 5);
 
+/// Follows the host memory that this process takes beyond what it had.
+class MemoryGauge {
+ public:
+  MemoryGauge();
+  [[nodiscard]] double peak_mebibytes() const;
+
+ private:
+  double before_;
+};
+
 }  // namespace halostep::bench

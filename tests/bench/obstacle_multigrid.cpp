@@ -1,9 +1,5 @@
 // Time to solution: multigrid's cycles, seconds and memory, beside PETSc's.
 
-#include <fstream>
-
-#include <malloc.h>
-
 #include <halostep/comm/placement.hpp>
 #include <halostep/core/detail/gpu.hpp>
 
@@ -44,25 +40,14 @@ void cycles(benchmark::State& state, DeviceChoice choice) {
   report(state, measure, 1);
 }
 
-/// A line of /proc/self/status, in MiB.
-double own_memory(const std::string& key) {
-  std::ifstream status("/proc/self/status");
-  for (std::string line; std::getline(status, line);) {
-    if (line.starts_with(key)) return std::stod(line.substr(key.size())) / 1024;
-  }
-  return NAN;
-}
-
 void against_petsc_on_one_core(benchmark::State& state) {
   Problem problem = dome(129);
   problem.exact.reset();
   const auto measure = [&](Method method) {
-    malloc_trim(0);
-    std::ofstream("/proc/self/clear_refs") << "5";  // starts the peak afresh
-    const double before = own_memory("VmRSS:");
+    const MemoryGauge memory;
     const Stopwatch clock;
     const Result result = solve(MPI_COMM_SELF, Device::cpu(1), problem, {method}).result();
-    return std::array{result.seconds, clock.seconds(), own_memory("VmHWM:") - before};
+    return std::array{result.seconds, clock.seconds(), memory.peak_mebibytes()};
   };
   report(state, [&] {
     const auto [seconds, whole, mebibytes] = measure(Method::multigrid);

@@ -41,12 +41,15 @@ class ResultFile : public testing::Test {
 
 TEST_F(ResultFile, AFieldReadsBackForAnySplitAndEncoding) {
   Random random(6);
-  for (int trial = 0; trial < 12; ++trial) {
+  for (int trial = 0; trial < 40; ++trial) {
     // The first is large enough for a rank to write it in several slabs.
-    Field<> field(Box{{}, trial == 0 ? Index3{700, 700, 14} : random.index(3, 30)});
+    const Index3 parts =
+        trial == 0 ? Index3{ranks.size(), 1, 1} : random.process_grid(ranks.size());
+    const Index3 extra = random.index(0, trial % 3 == 0 ? 1 : 27);
+    Field<> field(Box{{}, trial == 0 ? Index3{700, 700, 14} : parts + extra});
     std::ranges::generate(field.values, [&] { return random.real(-1, 1); });
     const Encoding encoding{.single_precision = trial % 2 == 1, .compress = trial % 4 >= 2};
-    write_result(ranks, path, result_of(field, random.process_grid(ranks.size())), encoding);
+    write_result(ranks, path, result_of(field, parts), encoding);
     EXPECT_LE(distance(read_back(field.box), field), encoding.single_precision ? 0x1p-25 : 0)
         << trial;
   }
