@@ -127,6 +127,9 @@ void replace_file(const Communicator& ranks, const std::filesystem::path& path,
   ranks.on_root([&] {
     require_disk_space(path, parts, encoding);
     pending = std::make_unique<PendingFile>(path);
+    // HDF5 would truncate it, and ext4 makes the closing of a truncated file wait for the disk.
+    std::error_code ignored;
+    remove(pending->temporary(), ignored);
   });
   const std::string temporary = ranks.broadcast(pending ? pending->temporary().string() : "", 0);
   try {

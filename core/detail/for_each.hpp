@@ -66,11 +66,13 @@ void for_each(const Device& device, const Box& box, const Function& function) {
     return gpu::check_launch();
   }
 #endif
-#pragma omp parallel for collapse(2) \
+  // A copy of the function can stay in registers, where the original might be what it writes to.
+#pragma omp parallel for collapse(2) firstprivate(function) \
     num_threads(device.threads()) if (box.size() > min_parallel_nodes)
   for (int z = box.lower.z; z < box.upper.z; ++z) {
     for (int y = box.lower.y; y < box.upper.y; ++y) {
-      for (int x = box.lower.x; x < box.upper.x; ++x) function(Index3{x, y, z});
+      const int end = box.upper.x;
+      for (int x = box.lower.x; x < end; ++x) function(Index3{x, y, z});
     }
   }
 }

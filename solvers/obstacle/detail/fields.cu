@@ -45,16 +45,15 @@ struct Value {
 };
 
 struct Contact {
-  Box unknowns;
   View<const double> u;
   Obstacles obstacles;
   View<std::int8_t> to;
 
   HALOSTEP_HOST_DEVICE void operator()(Index3 node) const {
-    to[node] = 0;
-    if (!unknowns.contains(node)) return;
-    if (u[node] >= obstacles.upper[node]) to[node] = 1;
-    if (u[node] <= obstacles.lower[node]) to[node] = -1;
+    const double value = u[node];
+    const int above = value >= obstacles.upper[node] ? 1 : 0;
+    const int side = value <= obstacles.lower[node] ? -1 : above;
+    to[node] = static_cast<std::int8_t>(side);
   }
 };
 
@@ -84,8 +83,9 @@ void read_values(const Level& level, const Operand& values, const Box& box, std:
 void read_contact(const Level& level, const Obstacles& obstacles, const Box& box,
                   std::span<std::int8_t> to) {
   download(level.device(), box, to, [&](View<std::int8_t> packed) {
-    for_each(level.device(), box,
-             Contact{level.unknowns(), level.current().view(), obstacles, packed});
+    zero(level.device(), packed.data, to.size());
+    for_each(level.device(), box & level.unknowns(),
+             Contact{level.current().view(), obstacles, packed});
   });
 }
 

@@ -1,0 +1,50 @@
+"""The files that releases have written still open."""
+
+import shutil
+
+import h5py
+import numpy as np
+import pytest
+from conftest import ROOT, launch
+
+FORMATS = ROOT / "tests/formats"
+VERSIONS = sorted(folder.name for folder in FORMATS.iterdir() if folder.is_dir())
+ANSWERS = {"obstacle": "u", "particles": "position", "tsp": "position"}
+
+pytestmark = pytest.mark.parametrize("version", VERSIONS)
+
+
+def names_in(file):
+    names = set(file.attrs)
+    file.visit(names.add)
+    return names
+
+
+@pytest.mark.parametrize("job", ANSWERS)
+def test_a_kept_checkpoint_goes_on_to_the_kept_result(halostep, version, job):
+    kept = FORMATS / version / f"{job}_result.h5"
+    shutil.copy(FORMATS / version / f"{job}_checkpoint.h5", "state.h5")
+    options = {"config": FORMATS / f"{job}.ini", "checkpoint": "state.h5", "resume": True}
+    assert halostep.solve(job, **options, output="now.h5")["resumed"]
+    with h5py.File(kept) as then, h5py.File("now.h5") as now:
+        assert names_in(then) <= names_in(now)
+        assert np.allclose(now[ANSWERS[job]], then[ANSWERS[job]], rtol=0, atol=1e-11)
+        assert now.attrs.get("length") == then.attrs.get("length")
+    assert launch("halostep-plot", kept, "-o", "kept.png").returncode == 0
+
+
+def test_kept_results_serve_as_inputs(on_cpu, version):
+    kept = FORMATS / version
+    solution = f"{kept}/obstacle_result.h5:/u"
+    assert on_cpu.solve(config=FORMATS / "obstacle.ini", exact=solution)["error_max"] < 1e-11
+    assert on_cpu.solve("particles", kept / "particles_result.h5", steps=1, dt=1)["particles"] == 3
+    tour = {"initial_tour": kept / "tsp_result.h5", "iterations": 0}
+    assert on_cpu.solve("tsp", FORMATS / "tsp.csv", **tour)["length"] == 16
+
+
+def test_the_newest_format_is_kept(on_cpu, version):
+    on_cpu.solve(grid=5, output="result.h5", checkpoint="state.h5")
+    for name in ("result.h5", "state.h5"):
+        with h5py.File(name) as file:
+            assert int(version) <= file.attrs["format_version"]
+            assert str(file.attrs["format_version"]) in VERSIONS
