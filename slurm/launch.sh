@@ -15,7 +15,7 @@ set -euo pipefail
 export SRUN_CPUS_PER_TASK=${SLURM_CPUS_PER_TASK:-1}
 export OMP_NUM_THREADS=$SRUN_CPUS_PER_TASK
 
-is_cancelled=false
+export is_cancelled=false
 
 # Usage: launch RANKS ARGUMENTS. Returns halostep's exit code.
 launch() {

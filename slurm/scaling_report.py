@@ -31,7 +31,7 @@ def read_study(folder: Path, study: str) -> list[Run]:
 
 
 def table(studies: dict[str, list[Run]]) -> str:
-    rows = [f"{'study':8}{'ranks':>6}{'grid':>18}{'ms a sweep':>12}{'efficiency':>12}{'waiting':>9}"]
+    rows = ["study    ranks              grid  ms a sweep  efficiency  waiting"]
     for study, runs in studies.items():
         rows += [
             f"{study:8}{run.ranks:6}{run.grid:>18}{1e3 * run.sweep_seconds:12.4g}"

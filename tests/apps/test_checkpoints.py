@@ -88,7 +88,8 @@ def test_one_command_line_serves_every_attempt_and_the_series_has_no_gaps(halost
     while not codes or codes[-1] == 75:
         codes.append(halostep.run(**options, **KEPT, time_limit=0, output="run.h5").returncode)
         for file in Path().glob("run_*.h5"):
-            assert first_written.setdefault(file, file.stat().st_mtime_ns) == file.stat().st_mtime_ns
+            written = file.stat().st_mtime_ns
+            assert first_written.setdefault(file, written) == written
     assert len(codes) > 4 and codes[-1] == 0
     for ending in ["_00000000", "_00000002", "_00000004", ""]:
         assert np.array_equal(read(f"run{ending}.h5", "u"), read(f"whole{ending}.h5", "u"))

@@ -24,7 +24,8 @@ def package(tmp_path_factory):
     if not shutil.which("dpkg-shlibdeps") or "HALOSTEP_PREFIX" in os.environ:
         pytest.skip("no Debian package can be made")
     folder = tmp_path_factory.mktemp("package")
-    output_of("cpack", "--config", f"{os.environ['HALOSTEP_BUILD']}/CPackConfig.cmake", "-B", folder)
+    build = os.environ["HALOSTEP_BUILD"]
+    output_of("cpack", "--config", f"{build}/CPackConfig.cmake", "-B", folder)
     return next(folder.glob("halostep_*.deb"))
 
 

@@ -140,7 +140,8 @@ def test_a_long_job_checkpoints_at_the_warning_requeues_and_finishes(slurm, on_c
 @pytest.mark.parametrize("launcher", LAUNCHERS)
 def test_a_cancelled_long_job_leaves_a_checkpoint_and_stays_cancelled(slurm, launcher):
     run = ["particles", "--config", EXAMPLES / "belt.ini", "--steps=1e9"]
-    job = slurm.submit("long", *run, "-o", "run.h5", "--output-every=1e8", HALOSTEP_LAUNCHER=launcher)
+    series = ["-o", "run.h5", "--output-every=1e8"]
+    job = slurm.submit("long", *run, *series, HALOSTEP_LAUNCHER=launcher)
     wait_until(Path("run_00000000.h5").exists)
     slurm.call("scancel", job)
     log = slurm.finish(job, "CANCELLED")
