@@ -53,7 +53,6 @@ Checkpoints::Checkpoints(Context& context, Output& output,
   identity_ = identify();
   if (resumes_) resume();
   ranks_.on_root([&] { Leftovers(path_).remove_for(path_); });
-  context.settings.note_input(path_);
   alarm_.is_muted = true;
 }
 

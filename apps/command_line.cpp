@@ -4,7 +4,7 @@
 
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <halostep/apps/placement_advice.hpp>
 #include <halostep/apps/suggestion.hpp>

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <halostep/apps/field_input.hpp>
 #include <halostep/apps/run_loop.hpp>

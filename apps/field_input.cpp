@@ -3,7 +3,7 @@
 #include <numeric>
 #include <set>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <halostep/apps/grid_options.hpp>
 #include <halostep/core/detail/bounds.hpp>

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <halostep/core/detail/text.hpp>
 #include <halostep/core/error.hpp>

@@ -1,3 +1,4 @@
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
@@ -51,6 +52,7 @@ ExitCode run(std::span<const std::string> arguments) {
       std::fputs(text->c_str(), stdout);
       return ExitCode::done;
     }
+    std::signal(SIGUSR1, SIG_IGN);  // a job's early warning must not end a run that may yet finish
     if (std::get<Invocation>(*request).command.has_option("checkpoint")) catch_stop_signals();
   }
   select_gpu_before_mpi();

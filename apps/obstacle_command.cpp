@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <halostep/apps/grid_options.hpp>
 #include <halostep/apps/obstacle_report.hpp>
@@ -211,6 +211,13 @@ ExitCode run(Context& context) {
   Output output(context, problem.steps ? problem.steps->count : 0);
   Checkpoints checkpoints(context, output, [&] { return identity_of(context, problem); });
   ObstacleStepper stepper(context, problem, options, checkpoints.take_state());
+  if (const Result& saved = stepper.result();
+      saved.residual > options.tolerance && stepper.steps_done() == std::ssize(saved.steps)) {
+    context.settings.warn(fmt::format(
+        "the steps before the checkpoint keep their residual of {:.3g}; only a run from the start "
+        "can bring them to this tolerance",
+        saved.residual));
+  }
   return run_to_end(context, stepper, output, resolved_config(context.settings, stepper.result()),
                     &checkpoints);
 }

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <halostep/apps/settings.hpp>
 #include <halostep/core/detail/text.hpp>

@@ -1,6 +1,6 @@
 #include <halostep/apps/output.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <halostep/apps/shared_options.hpp>
 #include <halostep/core/detail/text.hpp>
@@ -136,6 +136,7 @@ std::optional<std::int64_t> Output::step_named(const std::string& name) const {
 }
 
 bool Output::writes(const std::filesystem::path& file) const {
+  if (!reserved_.empty() && is_same_place(file, reserved_)) return true;
   if (!wanted()) return false;
   const std::optional<std::int64_t> step = step_named(file.filename().string());
   return is_same_place(file, path_) || is_same_place(file, sidecar()) ||
@@ -168,12 +169,25 @@ std::vector<XdmfFrame> Output::frames() const {
 void Output::keep(const Ledger& ledger) {
   ledger.keep("step", series_, &Frame::step);
   ledger.keep("time", series_, &Frame::time);
-  if (!ledger.restores()) return;
+  if (!ledger.restores()) return flush_series();
   std::erase_if(series_, [&](const Frame& frame) {
     std::error_code unknown;
     return !wanted() || !ranks_.is_root() || !exists(step_path(frame.step), unknown);
   });
   series_ = ranks_.broadcast(std::move(series_), 0);
+  flushed_ = series_.size();
+}
+
+void Output::flush_series() {
+  const auto fresh = std::span(series_).subspan(std::exchange(flushed_, series_.size()));
+  if (fresh.empty()) return;
+  const bool speaks_for_host = ranks_.on_this_host().is_root();
+  ranks_.agree([&] {
+    for (const Frame& frame : fresh) {
+      const std::filesystem::path file = step_path(frame.step);
+      if (std::error_code moved; speaks_for_host && exists(file, moved)) flush_to_disk(file);
+    }
+  });
 }
 
 void Output::write_final(const Snapshot& result) {

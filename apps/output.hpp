@@ -35,7 +35,9 @@ class Output {
   }
   [[nodiscard]] std::int64_t steps_written() const { return std::ssize(series_); }
   [[nodiscard]] std::filesystem::path sidecar() const;
-  /// Whether a file is the result, its sidecar or a step.
+  /// Notes a file that the command writes itself.
+  void reserve(const std::filesystem::path& file) { reserved_ = file; }
+  /// Whether a file is that one, the result, its sidecar or a step.
   [[nodiscard]] bool writes(const std::filesystem::path& file) const;
 
   void require_room_for(const Snapshot& result) const;
@@ -43,6 +45,7 @@ class Output {
   void write_final(const Snapshot& result);
   /// Brings the sidecar up to date, for a run that stops early.
   void list_series(const Snapshot& layout);
+  /// Saving brings the steps so far onto the disk, since no later attempt will write them.
   /// Restoring takes up the earlier steps whose files are there under this run's name.
   void keep(const Ledger& ledger);
 
@@ -59,15 +62,18 @@ class Output {
   /// The step that a file of this name would hold.
   [[nodiscard]] std::optional<std::int64_t> step_named(const std::string& name) const;
   [[nodiscard]] std::vector<XdmfFrame> frames() const;
+  void flush_series();
   void write_sidecar(const Snapshot& layout, std::span<const XdmfFrame> frames) const;
 
   Communicator ranks_;
   std::filesystem::path path_;
+  std::filesystem::path reserved_;
   Format format_ = Format::hdf5;
   Encoding encoding_;
   std::int64_t every_ = 0;
   std::vector<Frame> series_;
   std::size_t listed_ = 0;  ///< how many of the series the sidecar has
+  std::size_t flushed_ = 0;
 };
 
 }  // namespace halostep

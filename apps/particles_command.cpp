@@ -1,6 +1,6 @@
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <halostep/apps/run_loop.hpp>
 #include <halostep/apps/shared_options.hpp>

@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace halostep {
 namespace {
@@ -105,7 +105,12 @@ class RunLoop {
 
   void pause() {
     pause_ = context_->ranks.max(checkpoints_->alarm().reason());
-    checkpoints_->save(stepper_->pause());
+    try {
+      checkpoints_->save(stepper_->pause());
+    } catch (const CollectiveError&) {
+      stepper_->write_own_files();
+      throw;
+    }
   }
 
   void note_stop(Summary& summary) const {

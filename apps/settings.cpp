@@ -3,7 +3,7 @@
 #include <cmath>
 #include <optional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <halostep/apps/suggestion.hpp>
 #include <halostep/core/error.hpp>

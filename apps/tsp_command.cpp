@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <halostep/apps/run_loop.hpp>
 #include <halostep/apps/tsp_options.hpp>
@@ -70,7 +70,7 @@ Problem read_problem(Context& context, CityFile& file) {
   return problem;
 }
 
-std::vector<std::filesystem::path> tour_files(const Context& context, const Output& output) {
+std::vector<std::filesystem::path> tour_files(const Context& context, Output& output) {
   std::vector<std::filesystem::path> paths;
   if (output.format() == Output::Format::tour) paths.push_back(output.path());
   if (!context.settings.given("tour")) return paths;
@@ -81,6 +81,7 @@ std::vector<std::filesystem::path> tour_files(const Context& context, const Outp
       tour.fail_as("a name that ends in .tour or .csv");
     require_fit_to_write(paths.back(), context.settings, "tour");
   });
+  output.reserve(paths.back());
   return paths;
 }
 
@@ -235,8 +236,8 @@ ExitCode run(Context& context) {
   CityFile file;
   Problem problem = read_problem(context, file);
   Output output(context, 0, Output::Format::tour);
-  Checkpoints checkpoints(context, output, [&] { return identity_of(problem); });
   std::vector<std::filesystem::path> paths = tour_files(context, output);
+  Checkpoints checkpoints(context, output, [&] { return identity_of(problem); });
   options.is_interrupted = [&] { return checkpoints.alarm().rings(); };
   TspStepper stepper(context, std::move(file), std::move(problem), options, std::move(paths),
                      checkpoints.take_state());

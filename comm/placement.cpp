@@ -55,6 +55,8 @@ void select_gpu_before_mpi() {
 
 Device choose_device(MPI_Comm communicator, DeviceChoice choice) {
   const Communicator ranks(communicator);
+  if (ranks.min(choice) != ranks.max(choice))
+    throw CollectiveError(Error::Cause::input, "all ranks must ask for the same kind of device");
   const Communicator neighbours = ranks.on_this_host();
   const int share = share_of_cores(neighbours);
   const int threads = std::getenv("OMP_NUM_THREADS") != nullptr ? omp_get_max_threads() : share;

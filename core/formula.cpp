@@ -8,7 +8,7 @@
 #include <string>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <halostep/core/detail/formula_program.hpp>
 #include <halostep/core/detail/text.hpp>

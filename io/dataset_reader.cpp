@@ -3,7 +3,7 @@
 #include <limits>
 #include <vector>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <halostep/core/detail/text.hpp>
 #include <halostep/core/error.hpp>

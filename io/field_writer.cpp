@@ -1,6 +1,6 @@
 #include <halostep/io/field_writer.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <halostep/comm/detail/row_joiner.hpp>
 #include <halostep/core/detail/boxes.hpp>

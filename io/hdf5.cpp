@@ -1,6 +1,6 @@
 #include <halostep/io/hdf5.hpp>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <halostep/core/detail/text.hpp>
 #include <halostep/core/error.hpp>

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <halostep/core/detail/require.hpp>
 #include <halostep/io/hdf5.hpp>

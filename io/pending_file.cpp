@@ -6,7 +6,7 @@
 #include <random>
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <halostep/core/detail/checksum.hpp>
@@ -26,12 +26,20 @@ std::string prefix_for(const std::filesystem::path& target) {
   return fmt::format("halostep-{:08x}-", name.value() >> 32);
 }
 
+/// A link keeps pointing at the file, even at one that is not there yet.
+std::filesystem::path behind_links(std::filesystem::path path) {
+  constexpr int most_links = 40;
+  std::error_code unknown;
+  for (int i = 0; i < most_links && is_symlink(path, unknown); ++i)
+    path = path.parent_path() / read_symlink(path, unknown);
+  return path;
+}
+
 }  // namespace
 
-PendingFile::PendingFile(std::filesystem::path target) : target_(std::move(target)) {
+PendingFile::PendingFile(const std::filesystem::path& target) : target_(behind_links(target)) {
   if (access(target_.c_str(), W_OK) == 0) {
     if (!is_regular_file(target_)) refuse(target_, "it is a folder or a device");
-    target_ = canonical(target_);  // a link keeps pointing at the result
   } else if (errno != ENOENT) {
     refuse(target_, std::strerror(errno));
   }
@@ -58,7 +66,7 @@ void PendingFile::commit() {
 }
 
 void flush_to_disk(const std::filesystem::path& path) {
-  const int descriptor = open(path.c_str(), O_WRONLY);
+  const int descriptor = open(path.c_str(), O_RDONLY);
   const int cause = descriptor >= 0 && fsync(descriptor) == 0 ? 0 : errno;
   close(descriptor);
   if (cause != 0) throw machine_error(std::strerror(cause));
@@ -66,7 +74,7 @@ void flush_to_disk(const std::filesystem::path& path) {
 
 Leftovers::Leftovers(const std::filesystem::path& beside) {
   std::error_code unlisted;
-  const std::filesystem::path folder = weakly_canonical(absolute(beside), unlisted).parent_path();
+  const std::filesystem::path folder = behind_links(beside).parent_path() / ".";
   for (const auto& entry : std::filesystem::directory_iterator(folder, unlisted)) {
     if (entry.path().extension() == ".partial") files_.push_back(entry.path());
   }
@@ -75,7 +83,7 @@ Leftovers::Leftovers(const std::filesystem::path& beside) {
 void Leftovers::remove_for(const std::filesystem::path& target) const {
   if (files_.empty()) return;
   std::error_code ignored;
-  const std::string prefix = prefix_for(weakly_canonical(absolute(target), ignored));
+  const std::string prefix = prefix_for(behind_links(target));
   for (const std::filesystem::path& file : files_) {
     if (file.filename().string().starts_with(prefix)) remove(file, ignored);
   }

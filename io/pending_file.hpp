@@ -10,7 +10,7 @@ namespace halostep {
 class PendingFile {
  public:
   /// Throws a machine error if the target cannot be written.
-  explicit PendingFile(std::filesystem::path target);
+  explicit PendingFile(const std::filesystem::path& target);
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;
   ~PendingFile();

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <fstream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <halostep/core/detail/require.hpp>

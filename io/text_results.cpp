@@ -1,6 +1,6 @@
 #include <halostep/io/text_results.hpp>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <halostep/core/detail/boxes.hpp>
 #include <halostep/core/detail/copy.hpp>

@@ -1,6 +1,6 @@
 #include <halostep/io/xdmf.hpp>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace halostep {
 namespace {

@@ -5,7 +5,7 @@
 #   slurm/submit slurm/long.sbatch obstacle --config examples/plume.ini --steps 1e6 -o plume.h5
 #
 # The checkpoint is checkpoint-JOB.h5. To take up an earlier job's, submit with CHECKPOINT=FILE set.
-# The signal must leave time to write it.
+# The signal must leave time to write it, and --time must be well above those 300 s.
 #
 #SBATCH --job-name=halostep-long --time=04:00:00 --signal=B:USR1@300 --requeue --open-mode=append
 #SBATCH --nodes=1 --ntasks-per-node=4 --gpus-per-node=4 --cpus-per-task=4

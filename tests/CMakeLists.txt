@@ -15,10 +15,10 @@ add_library(halostep_test_main STATIC support/main.cpp)
 target_include_directories(halostep_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(halostep_test_main PUBLIC halostep_comm GTest::gmock)
 
-# More ranks than cores, and root in a container, are both usual for tests.
+# More ranks and threads than cores, and root in a container, are both usual for tests.
 set(launcher_environment
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-  OMPI_MCA_hwloc_base_binding_policy=none
+  OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
 
 # Builds the program test_NAME, and runs it once for each count of RANKS.
@@ -64,7 +64,7 @@ foreach(script IN LISTS scripts)
   cmake_path(GET script STEM name)
   string(REPLACE "test_" "program." name ${name})
   add_test(NAME ${name} COMMAND ${HALOSTEP_PYTHON} -B -m pytest -q -ra -p no:cacheprovider ${script})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600 PROCESSORS 2
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600
     ENVIRONMENT "${launcher_environment};MPIEXEC=${MPIEXEC_EXECUTABLE};HALOSTEP_BUILD=${PROJECT_BINARY_DIR};FULL_DISK_LIBRARY=$<TARGET_FILE:full_disk>"
     ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()

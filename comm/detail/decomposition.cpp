@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <halostep/core/detail/boxes.hpp>
 #include <halostep/core/detail/text.hpp>

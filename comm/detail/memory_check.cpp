@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <halostep/core/detail/gpu.hpp>
 #include <halostep/core/detail/host.hpp>

@@ -1,7 +1,7 @@
 #include <bit>
 
 #include <cuda_runtime_api.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <halostep/core/detail/gpu.hpp>
 #include <halostep/core/detail/text.hpp>

@@ -6,7 +6,7 @@
 #include <span>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <halostep/core/detail/text.hpp>
 #include <halostep/core/error.hpp>

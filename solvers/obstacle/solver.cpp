@@ -84,6 +84,7 @@ class Solver::Run {
 
   void advance() {
     if (result().status != Status::running) return;
+    if (const auto standing = std::exchange(reopened_, {})) return take_stock(*standing);
     const Stopwatch clock;
     const Standing standing = judge_ ? iteration_->advance() : begin_step();
     log_.note_work(standing.iterations, clock.seconds());
@@ -96,6 +97,7 @@ class Solver::Run {
     const Ledger ledger = Ledger::saving(state);
     bool in_step = judge_ != nullptr;
     std::vector<double> rules = present_rules();
+    if (reopened_) rules.resize(1);  // they have not judged the step yet
     keep_position(ledger, in_step, rules);
     data_.keep(ledger, 0, in_step || may_go_on_with_last_step());
     iteration_->keep(ledger.under("iteration"));
@@ -194,9 +196,10 @@ class Solver::Run {
     data_.keep(ledger, step, in_step || may_go_on_with_last_step());
 
     if (in_step) {
+      if (rules.empty() || rules[0] != present_rules()[0]) log_.count_step_afresh();
       const Standing standing =
           open_step(level_.norms(level_.current().view()), log_.iterations_in_step());
-      if (!has_same_rules) take_stock(standing);
+      if (!has_same_rules) reopened_ = standing;
     } else if (may_go_on_with_last_step()) {
       finish(result().status);
     } else if (step == step_count_) {
@@ -216,6 +219,8 @@ class Solver::Run {
   std::unique_ptr<Iteration> iteration_;
   Logbook log_;
   std::unique_ptr<Judge> judge_;  ///< null between steps
+  /// Of a step taken up under other rules, which may end it. Only an advance may do that.
+  std::optional<Standing> reopened_;
   // Of the latest step:
   double reference_residual_ = 0;
   double first_residual_ = 0;

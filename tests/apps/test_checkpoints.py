@@ -97,6 +97,23 @@ def test_one_command_line_serves_every_attempt_and_the_series_has_no_gaps(halost
     assert read("run.h5", "steps/iterations").sum() == whole["iterations"]
 
 
+def test_a_step_that_a_looser_tolerance_ends_is_written_and_a_tighter_one_is_warned_of(on_cpu):
+    options = {**WAVE, **KEPT, "steps": 2, "method": "jacobi", "output": "a.h5", "output_every": 1}
+    on_cpu.solve(**options, max_iterations=40, code=3)
+    assert on_cpu.solve(**options, tolerance=0.1)["converged"]
+    assert len(list(Path().glob("a_*.h5"))) == Path("a.xmf").read_text().count("<Time ") == 3
+    assert "keep their residual" in on_cpu.run(**options).stderr
+
+
+def test_another_method_has_the_whole_limit_and_a_link_to_a_new_checkpoint_stays(on_cpu):
+    Path("scratch").mkdir()
+    CHECKPOINT.symlink_to("scratch/real.h5")
+    options = {**KEPT, "grid": 33, "source": 1, "max_iterations": 20}
+    on_cpu.solve(**options, method="jacobi", code=3)
+    assert on_cpu.solve(**options, method="multigrid")["converged"]
+    assert CHECKPOINT.is_symlink() and os.listdir("scratch") == ["real.h5"]
+
+
 def test_a_finished_run_writes_its_result_again_and_can_take_more_steps(halostep):
     belt = ("particles", "--config", EXAMPLES / "belt.ini")
     halostep.solve(*belt, steps=300, **KEPT, output="a.h5", ranks=2)

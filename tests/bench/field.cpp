@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include <fmt/os.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <halostep/comm/placement.hpp>

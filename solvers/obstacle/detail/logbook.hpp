@@ -18,6 +18,8 @@ class Logbook {
   void close_step(std::int64_t iterations, double residual);
   /// Takes back the last close_step.
   void reopen_step();
+  /// Another method's iterations do not count towards the step's limit.
+  void count_step_afresh() { iterations_before_step_ = result.iterations; }
   [[nodiscard]] std::int64_t iterations_in_step() const {
     return result.iterations - iterations_before_step_;
   }

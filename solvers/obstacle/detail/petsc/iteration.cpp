@@ -4,7 +4,7 @@
 
 #include <deque>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <halostep/comm/detail/halo_exchange.hpp>
 #include <halostep/core/detail/copy.hpp>

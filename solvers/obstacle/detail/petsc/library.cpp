@@ -19,16 +19,22 @@ std::shared_ptr<void> keep_running() {
   return running;
 }
 
+/// The type of the detail depends on PETSc's version.
+template <class Detail>
+std::string text_of(PetscErrorCode code,
+                    PetscErrorCode describe(PetscErrorCode, const char**, Detail*)) {
+  const char* kind = nullptr;
+  Detail detail = nullptr;
+  describe(code, &kind, &detail);
+  if (detail != nullptr && *detail != '\0') return detail;
+  return kind != nullptr ? kind : "it failed";
+}
+
 }  // namespace
 
 void check(PetscErrorCode code) {
   if (code == 0) return;
-  const char* kind = nullptr;
-  char* detail = nullptr;
-  PetscErrorMessage(code, &kind, &detail);
-  const std::string text = detail != nullptr && *detail != '\0' ? detail
-                           : kind != nullptr                    ? kind
-                                                                : "it failed";
+  const std::string text = text_of(code, PetscErrorMessage);
   const std::string message = "PETSc: " + text.substr(0, text.find('\n'));
   throw code == PETSC_ERR_MEM ? machine_error(message) : input_error(message);
 }
