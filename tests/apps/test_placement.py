@@ -51,7 +51,9 @@ def test_ranks_that_share_a_gpu_without_mps_are_named(halostep):
     assert "2 ranks share a GPU" in info(ranks=2, before=one_gpu)["warnings"][0]
 
 
-def test_the_launcher_of_another_mpi_is_named_once():
+def test_the_launcher_of_another_mpi_is_named_once(monkeypatch):
+    for name in ["ALLOW_RUN_AS_ROOT", "ALLOW_RUN_AS_ROOT_CONFIRM", "MCA_rmaps_base_oversubscribe"]:
+        monkeypatch.setenv("OMPI_" + name, "1")
     other = "mpiexec.mpich" if "Open MPI" in info()["mpi"] else "mpiexec.openmpi"
     if not shutil.which(other):
         pytest.skip(f"{other} is not installed")
