@@ -39,6 +39,8 @@ struct Command {
   std::function<ExitCode(Context&)> run;
   /// The name in the help of the file that follows the command, if it takes one. It sets "input".
   std::string argument{};
+  /// The first words of the sections that its config file may have, as in [signal NAME].
+  std::vector<std::string> sections{};
 
   [[nodiscard]] bool has_option(std::string_view option) const {
     return std::ranges::any_of(groups, [&](const OptionGroup& group) {
@@ -52,6 +54,9 @@ Command option_command();
 Command field_command();
 Command particles_command();
 Command tsp_command();
+Command automaton_command();
+Command tissue_command();
+Command replicate_command();
 Command info_command();
 
 }  // namespace halostep

@@ -31,8 +31,9 @@ std::vector<Command> all_commands() {
        {"device", "auto|cpu|cuda", "auto", "auto takes GPUs if every rank has one"},
        {"json", "", "", "print the summary as one JSON object"},
        {"quiet", "", "", "show no progress"}}};
-  std::vector commands{obstacle_command(),  option_command(), field_command(),
-                       particles_command(), tsp_command(),    info_command()};
+  std::vector commands{obstacle_command(),  option_command(),    field_command(),
+                       particles_command(), tsp_command(),       automaton_command(),
+                       tissue_command(),    replicate_command(), info_command()};
   for (Command& command : commands) command.groups.push_back(general);
   return commands;
 }
@@ -158,7 +159,9 @@ Context prepare(const Communicator& ranks, Invocation invocation) {
     std::string text;
     ranks.on_root([&] { text = read_text(path, most_config_bytes); });
     text = ranks.broadcast(text, 0);
-    ranks.agree([&] { settings.read_config(path, text, invocation.command.name); });
+    ranks.agree([&] {
+      settings.read_config(path, text, invocation.command.name, invocation.command.sections);
+    });
   }
   const DeviceChoice choice = ranks.agree([&] {
     for (const OptionGroup& group : invocation.command.groups) {

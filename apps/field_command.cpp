@@ -57,7 +57,7 @@ OptionGroup solver_options() {
            {"tolerance", "TOL", "",
             "the fast method's relative L2 error (default: 1e-6, or 1e-5 in single precision)"},
            {"precision", "single|double", "double", "of the interactions"},
-           {"process-grid", "PXxPYxPZ", "", "ranks on each axis (default: chosen for you)"}}};
+           process_grid_option()}};
 }
 
 Options read_options(const Settings& settings) {

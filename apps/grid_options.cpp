@@ -30,22 +30,12 @@ std::optional<DatasetPath> dataset_path(const Setting& setting) {
   return DatasetPath{setting.path(text.substr(0, colon)), text.substr(colon + 1)};
 }
 
-/// Puts the place of the setting in front of any error.
-template <class Work>
-auto blaming(const Setting& setting, const Work& work) {
-  try {
-    return work();
-  } catch (const Error& error) {
-    setting.fail(error.what());
-  }
-}
-
 std::optional<GridDataset> first_dataset(const Settings& settings,
                                          std::span<const std::string> data_names) {
   for (const std::string& name : data_names) {
     if (!settings.given(name)) continue;
     if (const auto path = dataset_path(settings[name])) {
-      return blaming(settings[name], [&] { return GridDataset(path->file, path->name); });
+      return settings[name].blaming([&] { return GridDataset(path->file, path->name); });
     }
   }
   return std::nullopt;
@@ -87,14 +77,20 @@ Grid read_grid(Settings& settings, std::span<const std::string> data_names, Inde
   return grid;
 }
 
+std::optional<Index3> dataset_shape(const Setting& setting) {
+  const auto path = dataset_path(setting);
+  if (!path) return std::nullopt;
+  return setting.blaming([&] { return GridDataset(path->file, path->name).shape(); });
+}
+
 GridFunction read_grid_function(Settings& settings, const std::string& name, Index3 shape) {
   const Setting& setting = settings[name];
   const auto path = dataset_path(setting);
-  if (!path) return blaming(setting, [&] { return Formula(setting.text()); });
+  if (!path) return setting.blaming([&] { return Formula(setting.text()); });
   settings.note_input(path->file);
   settings.resolve(name, absolute(path->file).string() + ":" +
                              (path->name.starts_with('/') ? "" : "/") + path->name);
-  return blaming(setting, [&] { return GridDataset(path->file, path->name).reader(shape); });
+  return setting.blaming([&] { return GridDataset(path->file, path->name).reader(shape); });
 }
 
 }  // namespace halostep

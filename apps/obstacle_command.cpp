@@ -59,7 +59,7 @@ OptionGroup solver_options() {
        {"max-iterations", "N", "", "sweeps, cycles or Newton steps in a step (default: no limit)"},
        {"petsc-options", "TEXT", "",
         "for the method petsc, such as \"-snes_vi_monitor -ksp_rtol 1e-3\""},
-       {"process-grid", "PXxPYxPZ", "", "ranks on each axis (default: chosen for you)"},
+       process_grid_option(),
        halo_route_option()}};
 }
 

@@ -22,6 +22,22 @@ bool is_same_place(const std::filesystem::path& a, const std::filesystem::path& 
   return !unknown && place == weakly_canonical(absolute(b), unknown);
 }
 
+std::vector<std::string_view> extensions_of(Output::Format text) {
+  using enum Output::Format;
+  switch (text) {
+    case opendx:
+      return {".dx"};
+    case csv:
+      return {".csv"};
+    case tour:
+      return {".csv", ".tour"};
+    case pattern:
+      return {".rle3"};
+    default:
+      return {};
+  }
+}
+
 bool resumes(const Settings& settings) {
   return settings.given("resume") && settings["resume"].flag();
 }
@@ -47,7 +63,8 @@ OptionGroup Output::options(Kind kind) {
     group.options[0].help +=
         ". FILE.dx is a grid's potential for VMD and PyMOL, and FILE.csv the values --at points";
   if (kind == Kind::tour) group.options[0].help += ". FILE.tour and FILE.csv are as for --tour";
-  if (kind == Kind::steps)
+  if (kind == Kind::pattern) group.options[0].help += ". FILE.rle3 is a pattern for Golly";
+  if (kind == Kind::steps || kind == Kind::pattern)
     group.options.push_back(
         {"output-every", "K", "", "also write every Kth step, 0 included, as FILE_00000500.h5"});
   group.options.push_back(
@@ -70,23 +87,22 @@ void Output::read_settings(const Settings& settings, std::int64_t steps, Format 
   if (settings.given("output")) {
     const Setting& output = settings["output"];
     path_ = output.path(output.text());
-    const std::string_view extension = text == Format::opendx ? ".dx" : ".csv";
-    if ((text != Format::hdf5 && has_extension(path_, {extension})) ||
-        (text == Format::tour && has_extension(path_, {".tour"}))) {
+    const std::vector<std::string_view> others = extensions_of(text);
+    if (std::ranges::count(others, lower_case(path_.extension().string())) > 0) {
       format_ = text;
     } else if (!has_extension(path_, {".h5", ".hdf5", ".hdf", ".vtkhdf"})) {
       output.fail(fmt::format(
           "this run cannot be written as \"{}\"; the name must end in .h5, .hdf5, .hdf "
           "or .vtkhdf{}{}",
-          excerpt(output.text()), text == Format::hdf5 ? "" : fmt::format(", or in {}", extension),
-          text == Format::tour ? " or .tour" : ""));
+          excerpt(output.text()), others.empty() ? "" : ", or in ", fmt::join(others, " or ")));
     }
   }
   if (!settings.given("output-every")) return;
   const Setting& every = settings["output-every"];
   every_ = every.integer();
   if (every_ <= 0) every.fail_as("a positive number of steps");
-  if (!wanted()) every.fail("the series needs a name; add --output FILE.h5");
+  if (!wanted() || format_ != Format::hdf5)
+    every.fail("the series needs a name; add --output FILE.h5");
   if (steps == 0) every.fail("this run has no steps; add --steps");
   if (steps / every_ > most_files_in_a_series) every.fail("a series is limited to a million files");
 }
@@ -144,7 +160,8 @@ bool Output::writes(const std::filesystem::path& file) const {
 }
 
 void Output::require_room_for(const Snapshot& result) const {
-  if (wanted()) ranks_.on_root([&] { require_disk_space(path_, {&result, 1}, encoding_); });
+  if (wanted() && format_ != Format::pattern)
+    ranks_.on_root([&] { require_disk_space(path_, {&result, 1}, encoding_); });
 }
 
 void Output::write_step(std::int64_t step, const Snapshot& result) {
@@ -191,7 +208,7 @@ void Output::flush_series() {
 }
 
 void Output::write_final(const Snapshot& result) {
-  if (!wanted() || format_ == Format::tour) return;
+  if (!wanted() || format_ == Format::tour || format_ == Format::pattern) return;
   if (format_ == Format::opendx) return write_opendx(ranks_, path_, result);
   if (format_ == Format::csv) return write_csv(ranks_, path_, result);
   write_result(ranks_, path_, result, encoding_);

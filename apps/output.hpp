@@ -16,8 +16,8 @@ void require_fit_to_write(const std::filesystem::path& path, const Settings& set
 /// Calls are collective, and do nothing if no output was asked for.
 class Output {
  public:
-  enum class Kind : std::uint8_t { single, steps, field, tour };
-  enum class Format : std::uint8_t { hdf5, opendx, csv, tour };
+  enum class Kind : std::uint8_t { single, steps, field, tour, pattern };
+  enum class Format : std::uint8_t { hdf5, opendx, csv, tour, pattern };
 
   static OptionGroup options(Kind kind);
 
@@ -28,7 +28,7 @@ class Output {
 
   [[nodiscard]] bool wanted() const { return !path_.empty(); }
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  /// The command itself writes a tour.
+  /// The command itself writes a tour or a pattern.
   [[nodiscard]] Format format() const { return format_; }
   [[nodiscard]] bool wants_step(std::int64_t step) const {
     return every_ > 0 && step % every_ == 0;

@@ -141,6 +141,10 @@ class RunLoop {
 
   [[nodiscard]] Snapshot labelled_fields(std::vector<Attribute> attributes) const {
     Snapshot result = stepper_->fields();
+    for (Attribute& own : result.attributes) {
+      if (std::ranges::count(attributes, own.name, &Attribute::name) == 0)
+        attributes.push_back(std::move(own));
+    }
     result.attributes = std::move(attributes);
     result.attributes.push_back({"config", config_});
     return result;

@@ -1,9 +1,10 @@
 #include <halostep/apps/settings.hpp>
 
 #include <cmath>
+#include <limits>
 #include <optional>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <halostep/apps/suggestion.hpp>
 #include <halostep/core/error.hpp>
@@ -75,6 +76,39 @@ std::int64_t Setting::integer() const {
   fail_as("a whole number up to 1e15");
 }
 
+BigInteger Setting::big_integer() const {
+  if (const auto value = to_integer(text_, 1e15)) return *value;
+  constexpr std::size_t most_digits = 1000;
+  const std::string text = lower_case(trim(text_));
+  if (text.size() <= most_digits && std::ranges::any_of(text, isdigit) &&
+      text.find_first_not_of("0123456789", text.starts_with('-') ? 1 : 0) == std::string::npos)
+    return BigInteger::parse(text);
+  const std::size_t sign = text.find_first_of("e^");
+  const std::string_view before = std::string_view(text).substr(0, sign);
+  const bool is_plain =
+      sign != std::string::npos &&
+      text.find_first_not_of("0123456789", sign + 1 + (text[sign + 1] == '+' ? 1 : 0)) ==
+          std::string::npos &&
+      before.find_first_not_of("0123456789") == std::string::npos;
+  const auto base = to_integer(before, 1e15);
+  const auto exponent = to_integer(text.substr(sign + 1), most_digits);
+  if (!is_plain || !base || !exponent)
+    fail_as("a whole number; write a large one in digits, or as a power such as 1e30 or 2^100");
+  if (text[sign] == '^') return BigInteger::power(*base, static_cast<int>(*exponent));
+  return BigInteger::power(10, static_cast<int>(*exponent)) * *base;
+}
+
+std::int64_t Setting::bytes() const {
+  std::string text = lower_case(trim(text_));
+  if (text.ends_with('b')) text.resize(text.size() - (text.ends_with("ib") ? 2 : 1));
+  const std::size_t unit =
+      text.empty() ? std::string::npos : std::string_view("kmgt").find(text.back());
+  if (unit != std::string::npos) text.pop_back();
+  const double size = to_number(text).value_or(0) * std::pow(1024, unit + 1);
+  if (size < 1 || size > 1e15) fail_as("a size such as 64M or 1.5G");
+  return static_cast<std::int64_t>(size);
+}
+
 std::vector<double> Setting::numbers(std::initializer_list<std::size_t> lengths,
                                      std::string_view form) const {
   const std::string expected =
@@ -95,7 +129,9 @@ Vector3 Setting::vector(std::string_view form) const {
   return {values[0], values[1], values[2]};
 }
 
-std::vector<std::string_view> Setting::items() const { return split(text_, ",;"); }
+std::vector<std::string_view> Setting::items(std::string_view separators) const {
+  return split(text_, separators);
+}
 
 Index3 Setting::shape(bool allow_cube) const {
   const std::string_view expected =
@@ -104,7 +140,7 @@ Index3 Setting::shape(bool allow_cube) const {
   if (parts.empty() || parts.size() > 3 || (parts.size() == 1 && !allow_cube)) fail_as(expected);
   Index3 counts{1, 1, 1};
   for (int axis = 0; axis < (parts.size() == 2 ? 2 : 3); ++axis) {
-    const auto count = to_integer(parts[axis % parts.size()], 1e9);
+    const auto count = to_integer(parts[axis % parts.size()], std::numeric_limits<int>::max());
     if (!count || *count < 1) fail_as(expected);
     counts[axis] = static_cast<int>(*count);
   }
@@ -127,16 +163,24 @@ Settings::Settings(std::vector<Option> options) : options_(std::move(options)) {
 }
 
 void Settings::set_from_command_line(const std::string& name, const std::string& text) {
-  given_.insert_or_assign(name, Setting(text, "--" + name));
+  const std::string earlier = repeats(name) && given(name) ? given_.at(name).text() + ";" : "";
+  given_.insert_or_assign(name, Setting(earlier + text, "--" + name));
 }
 
 void Settings::read_config(const std::filesystem::path& path, std::string_view text,
-                           std::string_view command) {
+                           std::string_view command, std::span<const std::string> kinds) {
   note_input(path);
+  const std::map<std::string, std::size_t> headings = read_headings(path, text, command, kinds);
   std::map<std::string, int> first_lines;
+  std::map<std::string, Setting> own;
   for (const IniEntry& entry : parse_ini(text, path.string())) {
     const std::string place = fmt::format("{}:{}", path.string(), entry.line);
     const Setting line(entry.value, place);
+    if (const auto heading = headings.find(entry.section); heading != headings.end()) {
+      sections_[heading->second].entries.emplace_back(
+          entry.key, Setting(entry.value, place + ": " + excerpt(entry.key)));
+      continue;
+    }
     if (!entry.section.empty() && entry.section != command) {
       line.fail(fmt::format("this key is in section [{}]; use [{}] or no section",
                             excerpt(entry.section), command));
@@ -146,11 +190,39 @@ void Settings::read_config(const std::filesystem::path& path, std::string_view t
       line.fail(
           fmt::format("unknown key \"{}\"{}", excerpt(entry.key), suggestion(entry.key, options_)));
     }
-    if (const auto [first, is_new] = first_lines.emplace(entry.key, entry.line); !is_new) {
+    const auto [first, is_new] = first_lines.emplace(entry.key, entry.line);
+    if (!is_new && !repeats(entry.key))
       line.fail(fmt::format("\"{}\" was already set on line {}", entry.key, first->second));
-    }
-    given_.try_emplace(entry.key, entry.value, place + ": " + entry.key, path.parent_path());
+    const std::string earlier = is_new ? "" : own.at(entry.key).text() + ";";
+    own.insert_or_assign(
+        entry.key, Setting(earlier + entry.value, place + ": " + entry.key, path.parent_path()));
   }
+  given_.merge(own);
+}
+
+std::map<std::string, std::size_t> Settings::read_headings(const std::filesystem::path& path,
+                                                           std::string_view text,
+                                                           std::string_view command,
+                                                           std::span<const std::string> kinds) {
+  std::map<std::string, std::size_t> places;
+  for (const IniEntry& entry : ini_headings(kinds.empty() ? "" : text)) {
+    const std::string_view heading = entry.section;
+    if (heading == command) continue;
+    const std::size_t end = std::min(heading.find_first_of(" \t.:"), heading.size());
+    const Setting name(std::string(trim(heading.substr(std::min(end + 1, heading.size())))),
+                       fmt::format("{}:{}", path.string(), entry.line));
+    if (name.text().empty() || std::ranges::count(kinds, heading.substr(0, end)) == 0)
+      name.fail(fmt::format("the heading is [{}], but it must be [{} NAME] or [{}]",
+                            excerpt(heading), fmt::join(kinds, " NAME], ["), command));
+    if (!places.emplace(heading, sections_.size()).second)
+      name.fail(fmt::format("there is already a section [{}]", excerpt(heading)));
+    sections_.push_back({std::string(heading.substr(0, end)), name});
+  }
+  return places;
+}
+
+bool Settings::repeats(const std::string& name) const {
+  return std::ranges::find(options_, name, &Option::name)->repeats;
 }
 
 const Setting& Settings::operator[](const std::string& name) const {

@@ -8,7 +8,9 @@
 #include <utility>
 #include <vector>
 
+#include <halostep/core/big_integer.hpp>
 #include <halostep/core/box.hpp>
+#include <halostep/core/error.hpp>
 #include <halostep/core/points.hpp>
 
 namespace halostep {
@@ -19,6 +21,7 @@ struct Option {
   std::string value_name;  ///< empty for a flag
   std::string fallback;    ///< the default, if it has one
   std::string help;
+  bool repeats = false;  ///< whether several values add up, with ";" between them
 };
 
 /// The words that an option accepts, with their meanings.
@@ -44,6 +47,10 @@ class Setting {
   [[nodiscard]] bool flag() const;
   [[nodiscard]] double number() const;
   [[nodiscard]] std::int64_t integer() const;
+  /// Beyond 1e15, it must be digits or a power such as 1e30 or 2^100.
+  [[nodiscard]] BigInteger big_integer() const;
+  /// A number, or one with K, M, G or T for a power of 1024.
+  [[nodiscard]] std::int64_t bytes() const;
   /// A comma list with one of the allowed lengths; `form` shows them in the message.
   [[nodiscard]] std::vector<double> numbers(std::initializer_list<std::size_t> lengths,
                                             std::string_view form) const;
@@ -68,7 +75,17 @@ class Setting {
     return {std::string(text), place_, folder_};
   }
   /// The items of a comma list.
-  [[nodiscard]] std::vector<std::string_view> items() const;
+  [[nodiscard]] std::vector<std::string_view> items(std::string_view separators = ",;") const;
+
+  /// Puts this setting's place in front of any error.
+  template <class Work>
+  auto blaming(const Work& work) const {  // NOLINT(modernize-use-nodiscard): it may be void
+    try {
+      return work();
+    } catch (const Error& error) {
+      fail(error.what());
+    }
+  }
 
   [[noreturn]] void fail(std::string_view cause) const;
   [[noreturn]] void fail_as(std::string_view expected) const;
@@ -79,15 +96,23 @@ class Setting {
   std::filesystem::path folder_;
 };
 
+/// A part of a config file under a heading [KIND NAME], whose keys are no options.
+struct Section {
+  std::string kind;
+  Setting name;
+  std::vector<std::pair<std::string, Setting>> entries{};
+};
+
 /// The options of one run. The command line wins over the config file, and that over the defaults.
 class Settings {
  public:
   explicit Settings(std::vector<Option> options);
 
   void set_from_command_line(const std::string& name, const std::string& text);
-  /// Sections other than [`command`] are refused.
+  /// Sections other than [`command`] and those of the given kinds are refused.
   void read_config(const std::filesystem::path& path, std::string_view text,
-                   std::string_view command);
+                   std::string_view command, std::span<const std::string> kinds);
+  [[nodiscard]] const std::vector<Section>& sections() const { return sections_; }
 
   /// Whether the user gave the option.
   [[nodiscard]] bool given(const std::string& name) const { return given_.contains(name); }
@@ -110,12 +135,19 @@ class Settings {
   void warn(std::string text) { warnings_.push_back(std::move(text)); }
 
  private:
+  /// Adds the sections, still empty, and gives the place of each by its heading.
+  std::map<std::string, std::size_t> read_headings(const std::filesystem::path& path,
+                                                   std::string_view text, std::string_view command,
+                                                   std::span<const std::string> kinds);
+  [[nodiscard]] bool repeats(const std::string& name) const;
+
   std::vector<Option> options_;
   std::map<std::string, Setting> given_;
   std::map<std::string, Setting> defaults_;
   std::map<std::string, std::string> resolved_;
   std::vector<std::filesystem::path> inputs_;
   std::vector<std::string> warnings_;
+  std::vector<Section> sections_;
 };
 
 }  // namespace halostep

@@ -14,6 +14,12 @@ inline constexpr auto precision_words = std::to_array<std::pair<std::string_view
 inline constexpr auto route_words = std::to_array<std::pair<std::string_view, HaloRoute>>(
     {{"auto", HaloRoute::automatic}, {"pinned", HaloRoute::pinned}});
 
+inline Option seed_option() { return {"seed", "N", "1", "of the random numbers"}; }
+
+inline Option process_grid_option() {
+  return {"process-grid", "PXxPYxPZ", "", "ranks on each axis (default: chosen for you)"};
+}
+
 inline Option halo_route_option() {
   return {
       "halo-route", "auto|pinned", "auto",

@@ -1,5 +1,6 @@
 #include <halostep/apps/tsp_options.hpp>
 
+#include <halostep/apps/shared_options.hpp>
 #include <halostep/solvers/tsp/detail/validation.hpp>
 
 namespace halostep::tsp {
@@ -33,7 +34,7 @@ OptionGroup search_options() {
        {"colonies", "N", "", "on each rank (default: chosen for the problem and the device)"},
        {"migration", "none|ring|best", "ring", "whose best tour a colony merges into its own"},
        {"lock-step", "", "", "make ranks wait for each other, so that a run repeats exactly"},
-       {"seed", "N", "1", "of the random numbers"},
+       seed_option(),
        {"local-search", "none|2opt|3opt|lk", "",
         "lk is chains of 3-opt moves (default: none for mmas, and else lk)"},
        {"candidates", "N", "",

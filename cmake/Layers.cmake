@@ -3,6 +3,10 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON) # the layers also make up the shared library
+# Files compile in groups, since most of the time goes on the headers that they share.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
 
 # Contraction is off so that a value rounds alike in every loop that computes it, and so on every
 # rank count. Fused multiply-adds are written out where they are wanted.
@@ -10,6 +14,9 @@ set(host_flags -Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno -fno-sem
 set(device_flags --extended-lambda --expt-relaxed-constexpr --fmad=false -lineinfo)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   list(APPEND host_flags -Wno-restrict) # g++ 12 warns of its own std::string
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_UNITY_BUILD)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>) # it takes the files for headers
 endif()
 if(HALOSTEP_WERROR)
   list(APPEND host_flags -Werror)
@@ -27,6 +34,9 @@ function(halostep_sources target)
       continue()
     elseif(NOT HALOSTEP_CUDA AND source MATCHES "\\.cu$")
       set_source_files_properties(${source} PROPERTIES LANGUAGE CXX)
+    endif()
+    if(source MATCHES "(_cpu\\.cpp|\\.cu)$") # Highway has a *_cpu.cpp include itself
+      set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
     endif()
     target_sources(${target} PRIVATE ${source})
   endforeach()

@@ -1,4 +1,5 @@
 halostep_layer(core
+  big_integer.cpp
   device.cpp
   formula.cpp
   grid_function.cpp
@@ -15,7 +16,7 @@ halostep_layer(core
 target_compile_definitions(halostep_core PUBLIC HALOSTEP_WITH_CUDA=$<BOOL:${HALOSTEP_CUDA}>)
 set_source_files_properties(detail/host.cpp PROPERTIES
   COMPILE_DEFINITIONS HALOSTEP_VERSION="${PROJECT_VERSION}")
-target_link_libraries(halostep_core PRIVATE hwy::hwy)
+target_link_libraries(halostep_core PRIVATE Boost::headers hwy::hwy)
 if(HALOSTEP_CUDA)
   target_link_libraries(halostep_core PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
   target_link_options(halostep_core INTERFACE LINKER:-rpath,${CUDAToolkit_LIBRARY_DIR}) # for cuBLAS

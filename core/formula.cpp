@@ -57,7 +57,8 @@ bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z')
 /// Recursive descent, emitting postfix instructions as it goes.
 class Parser {
  public:
-  explicit Parser(std::string_view text) : text_(text) {}
+  Parser(std::string_view text, std::span<const std::string> variables)
+      : text_(text), variables_(variables) {}
 
   FormulaProgram parse() && {
     conditional();
@@ -139,12 +140,17 @@ class Parser {
                                            return !is_letter(c) && !is_digit(c);
                                          })});
     const auto* known = std::ranges::find(names, word, &Name::text);
-    if (known == names.end()) {
+    if (known == names.end() && std::ranges::count(variables_, word) == 0) {
       std::string list;
-      for (const Name& other : names) list.append(list.empty() ? "" : " ").append(other.text);
-      fail(fmt::format("\"{}\" is not one of the known names ({})", excerpt(word), list));
+      for (const std::string& other : variables_) list.append(other).append(" ");
+      for (const Name& other : names) list.append(other.text).append(" ");
+      fail(fmt::format("\"{}\" is not one of the known names ({})", excerpt(word), trim(list)));
     }
     position_ += word.size();
+    if (known == names.end()) {
+      emit(variable, static_cast<double>(program_.variables.size()));
+      return program_.variables.push_back(word);
+    }
     if (operand_count(known->operation) == 0) return emit(known->operation, known->value);
     arguments(*known);
   }
@@ -216,6 +222,7 @@ class Parser {
   }
 
   std::string_view text_;
+  std::span<const std::string> variables_;
   std::size_t position_ = 0;
   int nesting_ = 0;
   std::vector<bool> varies_;  // for each value on the evaluator's stack: does it depend on x?
@@ -223,14 +230,20 @@ class Parser {
 };
 // NOLINTEND(misc-no-recursion)
 
-bool uses(const FormulaProgram& program, Operation variable) {
-  return std::ranges::count(program.instructions, variable, &Instruction::operation) > 0;
+bool uses(const FormulaProgram& program, Operation operation) {
+  return std::ranges::count(program.instructions, operation, &Instruction::operation) > 0;
 }
 
 }  // namespace
 
-Formula::Formula(std::string_view text)
-    : program_(std::make_shared<FormulaProgram>(Parser(text).parse())) {}
+bool FormulaProgram::knows(std::string_view name) {
+  return std::ranges::count(names, name, &Name::text) > 0;
+}
+
+Formula::Formula(std::string_view text) : Formula(text, {}) {}
+
+Formula::Formula(std::string_view text, const std::vector<std::string>& variables)
+    : program_(std::make_shared<FormulaProgram>(Parser(text, variables).parse())) {}
 
 double Formula::operator()(double x, double y, double z, double t) const {
   return evaluate<1>(program_->instructions, {{x}, y, z, t})[0];

@@ -16,6 +16,9 @@ halostep_layer(io
   point_file.cpp
   pqr_file.cpp
   result_file.cpp
+  rle3_reader.cpp
+  rle3_writer.cpp
+  slab_text.cpp
   table_text.cpp
   text_file.cpp
   text_results.cpp

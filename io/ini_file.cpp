@@ -1,6 +1,7 @@
 #include <halostep/io/ini_file.hpp>
 
 #include <algorithm>
+#include <optional>
 
 #include <fmt/format.h>
 
@@ -49,7 +50,22 @@ std::string normal_key(std::string_view text) {
   return key.starts_with("--") ? key.substr(2) : key;
 }
 
+std::optional<std::string> heading_in(std::string_view line) {
+  const std::string_view bare = without_comment(line);
+  if (!bare.starts_with('[') || !bare.ends_with(']')) return std::nullopt;
+  return lower_case(trim(bare.substr(1, bare.size() - 2)));
+}
+
 }  // namespace
+
+std::vector<IniEntry> ini_headings(std::string_view text) {
+  std::vector<IniEntry> headings;
+  for (int number = 1; !text.empty(); ++number) {
+    if (const auto heading = heading_in(take_line(text)))
+      headings.push_back({*heading, "", "", number});
+  }
+  return headings;
+}
 
 std::vector<IniEntry> parse_ini(std::string_view text, const std::string& file_name) {
   std::vector<IniEntry> entries;
@@ -57,10 +73,9 @@ std::vector<IniEntry> parse_ini(std::string_view text, const std::string& file_n
   for (int number = 1; !text.empty(); ++number) {
     const std::string_view line = trim(take_line(text));
     if (is_blank_or_comment(line)) continue;
-    const std::string_view bare = without_comment(line);
-    if (bare.starts_with('[') && bare.ends_with(']')) {
-      section = lower_case(trim(bare.substr(1, bare.size() - 2)));
-    } else if (const std::size_t separator = bare.find_first_of("=:");
+    if (const auto heading = heading_in(line)) {
+      section = *heading;
+    } else if (const std::size_t separator = without_comment(line).find_first_of("=:");
                separator != std::string_view::npos) {
       entries.push_back({section, normal_key(line.substr(0, separator)),
                          parse_value(line.substr(separator + 1)), number});

@@ -16,6 +16,8 @@ struct IniEntry {
 /// Reads `key = value` lines, [section] headings, and comments that start with # or ;.
 /// `file_name` is for messages.
 std::vector<IniEntry> parse_ini(std::string_view text, const std::string& file_name);
+/// The headings alone, as entries without a key, for files in which an empty section counts.
+std::vector<IniEntry> ini_headings(std::string_view text);
 
 /// A line that parse_ini reads back as this key and value.
 std::string ini_line(std::string_view key, std::string value);

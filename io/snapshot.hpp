@@ -16,7 +16,9 @@ namespace halostep {
 /// A distributed array: each rank can read the box that it owns.
 struct DistributedField {
   std::string name;
-  std::variant<BoxReader<double>, BoxReader<std::int8_t>, BoxReader<std::int64_t>> read;
+  std::variant<BoxReader<double>, BoxReader<std::int8_t>, BoxReader<std::uint8_t>,
+               BoxReader<std::int64_t>>
+      read;
   int components = 1;  ///< the values of a node, which the reader gives together
   std::string units{};
 };
@@ -95,8 +97,8 @@ struct Encoding {
 
   /// The size of one of a field's values in the file.
   [[nodiscard]] int bytes_of(const DistributedField& field) const {
-    if (std::holds_alternative<BoxReader<std::int8_t>>(field.read)) return 1;
-    return single_precision && std::holds_alternative<BoxReader<double>>(field.read) ? 4 : 8;
+    if (single_precision && std::holds_alternative<BoxReader<double>>(field.read)) return 4;
+    return std::visit([]<class T>(const BoxReader<T>&) -> int { return sizeof(T); }, field.read);
   }
 };
 

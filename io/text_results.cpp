@@ -2,56 +2,14 @@
 
 #include <fmt/ranges.h>
 
-#include <halostep/core/detail/boxes.hpp>
-#include <halostep/core/detail/copy.hpp>
 #include <halostep/core/detail/text.hpp>
-#include <halostep/io/text_file.hpp>
+#include <halostep/core/detail/view.hpp>
+#include <halostep/io/slab_text.hpp>
 
 namespace halostep {
 namespace {
 
-/// A field's values in a slab, on every rank.
-std::vector<double> gather(const Communicator& ranks, const Snapshot& result,
-                           const DistributedField& field, const Box& slab) {
-  std::vector<double> all(slab.size() * field.components);
-  ranks.agree([&] {
-    const Box box = slab & result.owned;
-    if (box.empty()) return;
-    std::vector<double> mine(box.size() * field.components);
-    std::get<BoxReader<double>>(field.read)(box, mine);
-    const auto nodes = [&](std::vector<double>& values, const Box& of) {
-      return RawView(packed_view(reinterpret_cast<std::byte*>(values.data()), of),
-                     field.components * static_cast<int>(sizeof(double)));
-    };
-    copy(Device::cpu(1), nodes(mine, box), nodes(all, slab), box);
-  });
-  ranks.sum_in_place(all);
-  return all;
-}
-
-/// `text_of(slab, values of each field)` gives what lies between the head and the tail.
-template <class TextOf>
-void write_by_slabs(const Communicator& ranks, const std::filesystem::path& path,
-                    const Snapshot& result, std::span<const DistributedField> fields,
-                    const std::string& head, const TextOf& text_of, const std::string& tail) {
-  std::unique_ptr<TextWriter> writer;
-  ranks.on_root([&] {
-    writer = std::make_unique<TextWriter>(path);
-    writer->append(head);
-  });
-  for (const Box& slab : slabs(result.grid.nodes(), 0)) {
-    std::vector<std::vector<double>> values;
-    for (const DistributedField& field : fields)
-      values.push_back(gather(ranks, result, field, slab));
-    ranks.on_root([&] { writer->append(text_of(slab, values)); });
-  }
-  ranks.on_root([&] {
-    writer->append(tail);
-    writer->commit();
-  });
-}
-
-std::string csv_cell(std::string_view text) {
+std::string heading_cell(std::string_view text) {
   return text.find_first_of(",\"") == std::string_view::npos ? std::string(text) : in_quotes(text);
 }
 
@@ -59,7 +17,7 @@ std::string csv_header(std::span<const DistributedField> fields) {
   std::string header = "x,y,z";
   for (const DistributedField& field : fields.subspan(1)) {
     for (int i = 0; i < field.components; ++i) {
-      header += "," + csv_cell(field.components > 1 ? field.name + '_' + "xyz"[i] : field.name);
+      header += "," + heading_cell(field.components > 1 ? field.name + '_' + "xyz"[i] : field.name);
     }
   }
   return header + "\n";
@@ -89,7 +47,7 @@ void write_opendx(const Communicator& ranks, const std::filesystem::path& path,
 
   // z runs fastest, with three values to a line.
   std::int64_t written = 0;
-  const auto text_of = [&](const Box& slab, const std::vector<std::vector<double>>& values) {
+  const auto text_of = [&](const Box& slab, const SlabText::Values& values) {
     const View<const double> view = packed_view(values.front().data(), slab);
     std::string text;
     for (int x = slab.lower.x; x < slab.upper.x; ++x) {
@@ -104,12 +62,12 @@ void write_opendx(const Communicator& ranks, const std::filesystem::path& path,
     }
     return text;
   };
-  write_by_slabs(ranks, path, result, {&field, 1}, head, text_of, tail);
+  write_by_slabs(ranks, path, result, {{&field, 1}, 0, head, text_of, tail});
 }
 
 void write_csv(const Communicator& ranks, const std::filesystem::path& path,
                const Snapshot& result) {
-  const auto text_of = [&](const Box& slab, const std::vector<std::vector<double>>& values) {
+  const auto text_of = [&](const Box& slab, const SlabText::Values& values) {
     std::string text;
     for (std::int64_t row = 0; row < slab.size(); ++row) {
       for (std::size_t i = 0; i < values.size(); ++i) {
@@ -121,7 +79,7 @@ void write_csv(const Communicator& ranks, const std::filesystem::path& path,
     }
     return text;
   };
-  write_by_slabs(ranks, path, result, result.fields, csv_header(result.fields), text_of, "");
+  write_by_slabs(ranks, path, result, {result.fields, 0, csv_header(result.fields), text_of});
 }
 
 }  // namespace halostep

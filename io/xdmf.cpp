@@ -18,9 +18,10 @@ std::string escaped(std::string_view text) {
 std::string data_item(const Snapshot& layout, const DistributedField& field,
                       const Encoding& encoding, const XdmfFrame& frame) {
   const int bytes = encoding.bytes_of(field);
+  const char* byte = std::holds_alternative<BoxReader<std::uint8_t>>(field.read) ? "UChar" : "Char";
   return fmt::format(
       R"(        <DataItem Dimensions="{}" NumberType="{}" Precision="{}" Format="HDF">{}:/{}</DataItem>)",
-      fmt::join(layout.shape_of(field), " "), bytes == 1 ? "Char" : "Float", bytes,
+      fmt::join(layout.shape_of(field), " "), bytes == 1 ? byte : "Float", bytes,
       escaped(frame.file_name), escaped(field.name));
 }
 

@@ -56,6 +56,12 @@ halostep_test(particles RANKS 1 2 3 LIBRARIES halostep_particles
   SOURCES solvers/particles/motion_test.cpp)
 halostep_test(tsp RANKS 1 2 3 LIBRARIES halostep_tsp
   SOURCES solvers/tsp/colonies_test.cpp solvers/tsp/parts_test.cpp solvers/tsp/tours_test.cpp)
+halostep_test(cells RANKS 1 3 4
+  LIBRARIES halostep_automaton halostep_field halostep_replicate halostep_tissue hwy::hwy
+  SOURCES solvers/automaton/automaton_test.cpp solvers/replicate/replicate_test.cu
+          solvers/tissue/tissue_test.cpp)
+set_target_properties(test_cells PROPERTIES UNITY_BUILD OFF) # each file uses another namespace
+target_link_libraries(test_cells PRIVATE $<TARGET_NAME_IF_EXISTS:CUDA::cudart_static>)
 
 # The program as users run it.
 add_library(full_disk MODULE support/full_disk.cpp)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 #include <new>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <string>
@@ -62,6 +63,13 @@ class Communicator {
   template <class T>
   [[nodiscard]] T min(T mine) const {
     return std::ranges::min(gather(mine));
+  }
+
+  /// Every rank's value, combined in rank order.
+  template <class T, class Combine>
+  [[nodiscard]] T fold(const T& mine, const Combine& combine) const {
+    const std::vector<T> all = gather(mine);
+    return std::accumulate(all.begin() + 1, all.end(), all.front(), combine);
   }
 
   /// Runs this rank's own work, which must not communicate. If it fails on any rank, all ranks

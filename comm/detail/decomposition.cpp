@@ -54,24 +54,13 @@ Index3 choose_process_grid(Index3 shape, Index3 work, int ranks) {
                   shape_text(shape), shape_text(work), ranks, fewer));
 }
 
-void check_process_grid(Index3 parts, Index3 work, int ranks) {
-  if (!fits(parts, work)) {
-    throw input_error(fmt::format("the process grid {} does not fit the {} nodes to work on",
-                                  shape_text(parts), shape_text(work)));
-  }
-  if (parts.product() != ranks) {
-    throw input_error(fmt::format("the process grid {} is for {} ranks, but this run has {}",
-                                  shape_text(parts), parts.product(), ranks));
-  }
+void check_rank_count(Index3 parts, int ranks) {
+  if (fits(parts, {ranks, ranks, ranks}) && parts.product() == ranks) return;
+  throw input_error(fmt::format("the process grid {} is for {:.0f} ranks, but this run has {}",
+                                shape_text(parts), 1.0 * parts.x * parts.y * parts.z, ranks));
 }
 
-}  // namespace
-
-Decomposition Decomposition::balanced(Index3 shape, const Box& work, int ranks,
-                                      std::optional<Index3> process_grid) {
-  if (process_grid) check_process_grid(*process_grid, work.shape(), ranks);
-  const Index3 parts =
-      process_grid ? *process_grid : choose_process_grid(shape, work.shape(), ranks);
+Decomposition even_blocks(Index3 shape, const Box& work, Index3 parts) {
   std::array<std::vector<int>, 3> cuts;
   for (int axis = 0; axis < 3; ++axis) {
     cuts[axis].push_back(0);
@@ -83,11 +72,30 @@ Decomposition Decomposition::balanced(Index3 shape, const Box& work, int ranks,
   return Decomposition(std::move(cuts));
 }
 
+}  // namespace
+
+Decomposition Decomposition::balanced(Index3 shape, const Box& work, int ranks,
+                                      std::optional<Index3> process_grid) {
+  if (!process_grid)
+    return even_blocks(shape, work, choose_process_grid(shape, work.shape(), ranks));
+  if (!fits(*process_grid, work.shape())) {
+    throw input_error(fmt::format("the process grid {} does not fit the {} nodes to work on",
+                                  shape_text(*process_grid), shape_text(work.shape())));
+  }
+  check_rank_count(*process_grid, ranks);
+  return even_blocks(shape, work, *process_grid);
+}
+
+Decomposition Decomposition::of_any_size(Index3 shape, int ranks,
+                                         std::optional<Index3> process_grid) {
+  if (!process_grid) process_grid = cheapest_process_grid(shape, ranks);
+  const Index3 parts = process_grid.value_or(Index3{1, 1, ranks});
+  check_rank_count(parts, ranks);
+  return even_blocks(shape, {{}, shape}, parts);
+}
+
 Decomposition Decomposition::of_list(int length, int ranks) {
-  std::vector<int> cuts(ranks + 1);
-  for (int rank = 0; rank < ranks; ++rank)
-    cuts[rank + 1] = slice({{}, {length, 1, 1}}, 0, rank, ranks).upper.x;
-  return Decomposition({cuts, {0, 1}, {0, 1}});
+  return even_blocks({length, 1, 1}, {{}, {length, 1, 1}}, {ranks, 1, 1});
 }
 
 Index3 Decomposition::shape() const { return {cuts_[0].back(), cuts_[1].back(), cuts_[2].back()}; }

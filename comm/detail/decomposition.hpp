@@ -19,6 +19,9 @@ class Decomposition {
   static Decomposition balanced(Index3 shape, const Box& work, int ranks,
                                 std::optional<Index3> process_grid = {});
 
+  /// Shares all the nodes as `balanced` does, but leaves ranks empty if there are too few.
+  static Decomposition of_any_size(Index3 shape, int ranks, std::optional<Index3> process_grid);
+
   /// Shares a list evenly, as the x axis of a grid. A short one leaves some ranks with nothing.
   static Decomposition of_list(int length, int ranks);
 

@@ -1,5 +1,5 @@
 #pragma once
-// Ways to cut a box into smaller ones.
+// Ways to cut boxes and to join them.
 
 #include <vector>
 
@@ -19,6 +19,20 @@ constexpr Box slice(Box box, int axis, int index, int parts) {
   box.upper[axis] = start + static_cast<int>(length * (index + 1) / parts);
   return box;
 }
+
+/// The smallest box that holds two.
+struct Hull {
+  HALOSTEP_HOST_DEVICE constexpr Box operator()(Box a, const Box& b) const {
+    if (a.empty() || b.empty()) return a.empty() ? b : a;
+    for (int axis = 0; axis < 3; ++axis) {
+      a.lower[axis] = std::min(a.lower[axis], b.lower[axis]);
+      a.upper[axis] = std::max(a.upper[axis], b.upper[axis]);
+    }
+    return a;
+  }
+};
+
+HALOSTEP_HOST_DEVICE constexpr Box box_of(Index3 node) { return {node, node + Index3{1, 1, 1}}; }
 
 /// Disjoint boxes that cover the nodes of `outer` that are not in `inner`. Those across z are cut
 /// first, so that as many nodes as possible lie in whole rows and planes.

@@ -15,7 +15,7 @@ namespace halostep {
 // clang-format off
 /// Sorted by the number of operands.
 enum class Operation : std::uint8_t {
-  constant, x, y, z, t, r,
+  constant, variable, x, y, z, t, r,
   negate, square, sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, exp, log, sqrt, abs, floor,
   add, subtract, multiply, divide, power, atan2, min, max,
   less, less_equal, greater, greater_equal, equal, not_equal, both, either,
@@ -32,14 +32,17 @@ HALOSTEP_HOST_DEVICE constexpr int operand_count(Operation operation) {
 struct Instruction {
   Operation operation = Operation::constant;
   bool varies_along_x = false;
-  double constant = 0;
+  double constant = 0;  ///< or the index of a variable
 };
 
 struct FormulaProgram {
   static constexpr int max_stack = 32;
 
   std::vector<Instruction> instructions;
+  std::vector<std::string> variables;  ///< of each use
 
+  /// Whether every formula knows a name.
+  static bool knows(std::string_view name);
   static const FormulaProgram& of(const Formula& formula) { return *formula.program_; }
 };
 
@@ -52,6 +55,7 @@ struct PointRow {
   double z;
   double t;
   int count = Lanes;
+  const double* variables = nullptr;
 };
 
 /// Applies one instruction to the operands from `slot` upwards, and leaves its result in `slot`.
@@ -73,6 +77,7 @@ HALOSTEP_HOST_DEVICE void execute(const Instruction& instruction, const PointRow
   // clang-format off
   switch (instruction.operation) {
     case constant: return each([&](int) { return instruction.constant; });
+    case variable: return each([&](int) { return at.variables == nullptr ? NAN : at.variables[static_cast<int>(instruction.constant)]; });
     case x: return each([&](int i) { return at.x[i]; });
     case y: return each([&](int) { return at.y; });
     case z: return each([&](int) { return at.z; });

@@ -4,23 +4,9 @@
 #include <cmath>
 #include <cstdint>
 
-#include <halostep/core/portability.hpp>
+#include <halostep/core/philox.hpp>
 
 namespace halostep {
-
-/// Philox4x32-7, of Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3".
-HALOSTEP_HOST_DEVICE inline std::array<std::uint32_t, 4> philox(std::array<std::uint32_t, 4> words,
-                                                                std::array<std::uint32_t, 2> key) {
-  const auto low = [](std::uint64_t product) { return static_cast<std::uint32_t>(product); };
-  for (int round = 0; round < 7; ++round) {
-    const std::uint64_t first = std::uint64_t{0xD2511F53} * words[0];
-    const std::uint64_t third = std::uint64_t{0xCD9E8D57} * words[2];
-    words = {low(third >> 32) ^ words[1] ^ key[0], low(third), low(first >> 32) ^ words[3] ^ key[1],
-             low(first)};
-    key = {key[0] + 0x9E3779B9, key[1] + 0xBB67AE85};
-  }
-  return words;
-}
 
 /// Philox numbers that depend only on a seed, an entity and a step, and so on no rank or thread.
 class RandomStream {
@@ -38,7 +24,7 @@ class RandomStream {
 
   HALOSTEP_HOST_DEVICE std::uint32_t bits() {
     if (left_ == 0) {
-      block_ = philox(counter_, key_);
+      block_ = detail::philox(counter_, key_);
       ++counter_[0];
       left_ = 4;
     }
@@ -56,6 +42,12 @@ class RandomStream {
   /// Strictly between 0 and 1.
   HALOSTEP_HOST_DEVICE float uniform() {
     return (static_cast<float>(bits() >> 9) + 0.5F) * 0x1p-23F;
+  }
+
+  /// The same, with 52 random bits.
+  HALOSTEP_HOST_DEVICE double fine_uniform() {
+    const std::uint64_t high = bits();
+    return (static_cast<double>(high << 20 | bits() >> 12) + 0.5) * 0x1p-52;
   }
 
   /// One over an exponentially distributed time, whose median is 1.

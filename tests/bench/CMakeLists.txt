@@ -1,6 +1,7 @@
 find_package(benchmark REQUIRED)
 add_executable(halostep-bench)
 halostep_sources(halostep-bench
+  automaton.cpp
   field.cpp
   harness.cpp
   obstacle_baselines_cuda.cu
@@ -9,11 +10,15 @@ halostep_sources(halostep-bench
   obstacle_sweeps.cpp
   option.cpp
   output.cpp
+  replicate.cpp
+  tissue.cpp
   tsp.cpp
   tsp_mappings_cuda.cu
   tsp_random_k.cu)
+set_target_properties(halostep-bench PROPERTIES UNITY_BUILD OFF) # each file uses another namespace
 target_link_libraries(halostep-bench PRIVATE
-  halostep_field halostep_io halostep_obstacle halostep_option halostep_particles halostep_tsp
+  halostep_automaton halostep_field halostep_io halostep_obstacle halostep_option halostep_particles
+  halostep_replicate halostep_tissue halostep_tsp
   halostep_delays fmt::fmt benchmark::benchmark OpenMP::OpenMP_CXX hwy::hwy)
 if(HALOSTEP_CUDA)
   target_link_libraries(halostep-bench PRIVATE CUDA::cublas)

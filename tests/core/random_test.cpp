@@ -16,7 +16,8 @@ TEST(Philox, EqualsItsAuthorsCode) {
   for (int i = 0; i < 1000; ++i) {
     const auto theirs = r123::Philox4x32_R<7>()(counter, key);
     EXPECT_TRUE(std::ranges::equal(
-        philox({counter[0], counter[1], counter[2], counter[3]}, {key[0], key[1]}), theirs));
+        detail::philox({counter[0], counter[1], counter[2], counter[3]}, {key[0], key[1]}),
+        theirs));
     key = {{counter[3], counter[1]}};
     counter = theirs;
   }

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <halostep/solvers/obstacle/detail/history.hpp>
+#include <halostep/core/detail/history_thinner.hpp>
 #include <halostep/solvers/obstacle/detail/iteration.hpp>
+#include <halostep/solvers/obstacle/result.hpp>
 
 namespace halostep::obstacle {
 

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include <halostep/solvers/obstacle/detail/history.hpp>
+#include <halostep/core/detail/history_thinner.hpp>
 #include <halostep/solvers/obstacle/detail/judge.hpp>
 
 #include "solvers/obstacle/problems.hpp"
@@ -107,7 +107,7 @@ TEST(Judge, AResidualThatStopsFallingStalls) {
 }
 
 TEST(History, IsThinnedEvenlyAndKeepsBothEnds) {
-  obstacle::HistoryThinner thinner(10);
+  HistoryThinner thinner(10);
   std::vector<obstacle::HistoryRecord> rows;
   for (std::int64_t i = 0; i < 1000; ++i) {
     thinner.append(rows, {i, 0, 0});

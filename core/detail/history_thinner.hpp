@@ -3,9 +3,8 @@
 #include <vector>
 
 #include <halostep/core/detail/ledger.hpp>
-#include <halostep/solvers/obstacle/result.hpp>
 
-namespace halostep::obstacle {
+namespace halostep {
 
 /// Keeps a list of records to a bounded length, by holding on to every second, fourth, ... of them.
 /// The latest is always its last row.
@@ -13,7 +12,8 @@ class HistoryThinner {
  public:
   explicit HistoryThinner(std::size_t most_rows = 100'000) : most_rows_(most_rows) {}
 
-  void append(std::vector<HistoryRecord>& rows, const HistoryRecord& record) {
+  template <class Record>
+  void append(std::vector<Record>& rows, const Record& record) {
     if (rows.size() == most_rows_ && last_is_kept()) {
       for (std::size_t i = 0; 2 * i < rows.size(); ++i) rows[i] = rows[2 * i];
       rows.resize((rows.size() + 1) / 2);
@@ -38,4 +38,4 @@ class HistoryThinner {
   std::int64_t stride_ = 1;
 };
 
-}  // namespace halostep::obstacle
+}  // namespace halostep

@@ -1,0 +1,21 @@
+"""The natural picture of each command's result."""
+
+from .automaton import draw_automaton
+from .field import draw_field
+from .obstacle import draw_obstacle
+from .option import draw_option
+from .particles import draw_particles
+from .replicate import draw_replicate
+from .tissue import draw_tissue
+from .tsp import draw_tsp
+
+PICTURES = {
+    "obstacle": draw_obstacle,
+    "option": draw_option,
+    "field": draw_field,
+    "particles": draw_particles,
+    "tsp": draw_tsp,
+    "automaton": draw_automaton,
+    "tissue": draw_tissue,
+    "replicate": draw_replicate,
+}

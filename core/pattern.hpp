@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <halostep/core/box.hpp>
+
+namespace halostep {
+
+/// Cells of one state that follow each other along x.
+struct CellRun {
+  Index3 first;
+  int length = 1;
+  std::uint8_t state = 1;
+
+  [[nodiscard]] constexpr Box box() const { return {first, first + Index3{length, 1, 1}}; }
+};
+
+/// The cells of an automaton that are not at rest.
+using Pattern = std::vector<CellRun>;
+
+}  // namespace halostep

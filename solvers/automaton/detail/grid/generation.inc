@@ -1,0 +1,172 @@
+// A generation, for a GPU's words and for the CPU's vectors of words. Whoever includes this defines
+// the type Words, and HALOSTEP_CELLS as the attributes that a function needs.
+
+/// Cells, and their neighbours along x in the same bits.
+struct Row {
+  Words west, centre, east;
+};
+
+/// A number for each cell: element i holds its bit i.
+template <std::size_t Bits>
+using Count = std::array<Words, Bits>;
+
+HALOSTEP_CELLS Words majority(Words a, Words b, Words c) { return (a & b) | ((a ^ b) & c); }
+
+template <std::size_t Bits>
+HALOSTEP_CELLS Count<Bits + 2> add(const Count<Bits>& a, const Count<Bits>& b,
+                                   const Count<Bits>& c) {
+  Count<Bits + 2> total{};
+  Words saved{};  // what the three carry
+  Words carry{};
+  for (std::size_t i = 0; i < Bits; ++i) {
+    const Words sum = a[i] ^ b[i] ^ c[i];
+    total[i] = sum ^ saved ^ carry;
+    carry = majority(sum, saved, carry);
+    saved = majority(a[i], b[i], c[i]);
+  }
+  total[Bits] = saved ^ carry;
+  total[Bits + 1] = saved & carry;
+  return total;
+}
+
+/// The compiler drops the cells that are no neighbours, and shares the sums that are the same.
+template <Neighbourhood Kind>
+struct Life {
+  static constexpr int cell_bits = 1;
+
+  /// Nine cells across x and z, summed as the cells before, beside and after them in y count them.
+  struct Layer {
+    Count<4> from_behind, from_middle, from_ahead;
+    Words cells;
+  };
+
+  LifeTable table;
+
+  HALOSTEP_CELLS static Count<2> sum_of(const Row& row, int y, int z) {
+    const Words west = is_neighbour(Kind, {-1, y, z}) ? row.west : Words{};
+    const Words centre = is_neighbour(Kind, {0, y, z}) || (y == 0 && z == 0) ? row.centre : Words{};
+    const Words east = is_neighbour(Kind, {1, y, z}) ? row.east : Words{};
+    return {west ^ centre ^ east, majority(west, centre, east)};
+  }
+  HALOSTEP_CELLS static Count<4> sum_of(const Row* rows, int y) {
+    return add(sum_of(rows[0], y, -1), sum_of(rows[1], y, 0), sum_of(rows[2], y, 1));
+  }
+  HALOSTEP_CELLS Layer layer(const Row* rows) const {
+    return {sum_of(rows, 1), sum_of(rows, 0), sum_of(rows, -1), rows[1].centre};
+  }
+
+  template <std::size_t Depth>
+  HALOSTEP_CELLS std::array<Words, Depth> next(const std::array<Layer, Depth>& behind,
+                                               const std::array<Layer, Depth>& middle,
+                                               const std::array<Layer, Depth>& ahead) const {
+    std::array<Count<6>, Depth> totals;
+    for (std::size_t i = 0; i < Depth; ++i)
+      totals[i] = add(behind[i].from_ahead, middle[i].from_middle, ahead[i].from_behind);
+    std::array<Words, Depth> alive{};
+    for (int term = 0; term < table.count; ++term) {
+      const auto& [flips, c] = table.terms[term];
+      for (std::size_t i = 0; i < Depth; ++i) {
+        const Count<6>& n = totals[i];
+        const Words if_dead = (c[0] ^ (n[0] & c[1])) ^ (n[1] & (c[2] ^ (n[0] & c[3])));
+        const Words if_alive = (c[4] ^ (n[0] & c[5])) ^ (n[1] & (c[6] ^ (n[0] & c[7])));
+        alive[i] |= (if_dead ^ (middle[i].cells & if_alive)) & (n[2] ^ flips[0]) &
+                    (n[3] ^ flips[1]) & (n[4] ^ flips[2]);
+      }
+    }
+    return alive;
+  }
+
+  /// One bit for each cell that is not at rest.
+  HALOSTEP_CELLS static Words occupied(Words cells) { return cells; }
+};
+
+/// Works on four bytes at once. A flag is the top bit of a byte, whatever its other bits are.
+struct Excitable {
+  static constexpr int cell_bits = 8;
+  static constexpr Word ones = 0x01010101;
+  static constexpr Word low_bits = 0x7F * ones;
+
+  struct Layer {
+    Words cells, active, active_beside;
+  };
+
+  Word excited;     ///< the code of state 1
+  Word complement;  ///< in each byte, what makes the code of an active cell overflow
+
+  explicit Excitable(const ExcitableRule& rule)
+      : excited(rule.active + rule.refractory), complement((255 - rule.refractory) * ones) {}
+
+  HALOSTEP_CELLS Words is_active(Words cells) const {
+    return majority(cells, Words{} + complement, (cells & low_bits) + (complement & low_bits));
+  }
+  HALOSTEP_CELLS Layer layer(const Row* rows) const {
+    return {rows[1].centre, is_active(rows[1].centre),
+            is_active(rows[0].centre) | is_active(rows[2].centre) | is_active(rows[1].west) |
+                is_active(rows[1].east)};
+  }
+
+  template <std::size_t Depth>
+  HALOSTEP_CELLS std::array<Words, Depth> next(const std::array<Layer, Depth>& behind,
+                                               const std::array<Layer, Depth>& middle,
+                                               const std::array<Layer, Depth>& ahead) const {
+    std::array<Words, Depth> cells;
+    for (std::size_t i = 0; i < Depth; ++i) {
+      const Words busy = occupied(middle[i].cells);
+      const Words touched = (behind[i].active | middle[i].active_beside | ahead[i].active) >> 7;
+      cells[i] = middle[i].cells - busy + (touched & ~busy & ones) * excited;
+    }
+    return cells;
+  }
+
+  HALOSTEP_CELLS static Words occupied(Words cells) {
+    return (((cells & low_bits) + low_bits) | cells) >> 7 & ones;
+  }
+};
+
+template <std::size_t Depth, class Law, class Column>
+HALOSTEP_CELLS std::array<typename Law::Layer, Depth> layers_at(const Law& law,
+                                                                const Column& column, int y) {
+  std::array<Row, Depth + 2> rows;
+  for (std::size_t i = 0; i < Depth + 2; ++i) rows[i] = column.row(y, i);
+  std::array<typename Law::Layer, Depth> layers;
+  for (std::size_t i = 0; i < Depth; ++i) layers[i] = law.layer(&rows[i]);
+  return layers;
+}
+
+/// Walks along y through `Depth` planes at once, so that each row's sums serve all its neighbours.
+/// The column gives the rows of those planes and of the two around them. Returns the population.
+template <std::size_t Depth, class Law, class Column>
+HALOSTEP_CELLS int march(const Law& law, const Sweep& sweep, const Column& column, int first,
+                         int end) {
+  auto behind = layers_at<Depth>(law, column, sweep.locate(1, first - 1));
+  auto middle = layers_at<Depth>(law, column, first);
+  int population = 0;
+  for (int y = first; y < end; ++y) {
+    const auto ahead = layers_at<Depth>(law, column, sweep.locate(1, y + 1));
+    const std::array<Words, Depth> cells = law.next(behind, middle, ahead);
+    for (std::size_t i = 0; i < Depth; ++i) population += column.store(y, i, cells[i]);
+    behind = middle;
+    middle = ahead;
+  }
+  return population;
+}
+
+/// Calls `work` with the law of a rule.
+template <class Work>
+void with_law(const SweepRule& rule, const Work& work) {
+  using enum Neighbourhood;
+  const auto* table = std::get_if<LifeTable>(&rule);
+  if (table == nullptr) return work(Excitable(std::get<ExcitableRule>(rule)));
+  switch (table->neighbourhood) {
+    case moore:
+      return work(Life<moore>{*table});
+    case faces:
+      return work(Life<faces>{*table});
+    case corners:
+      return work(Life<corners>{*table});
+    case edges:
+      return work(Life<edges>{*table});
+    case hexahedral:
+      return work(Life<hexahedral>{*table});
+  }
+}

@@ -1,0 +1,142 @@
+#include <halostep/core/detail/copy.hpp>
+#include <halostep/core/detail/reduce.hpp>
+#include <halostep/solvers/automaton/detail/grid/packed_cells.hpp>
+#include <halostep/solvers/automaton/detail/start.hpp>
+
+namespace halostep::automaton {
+namespace {
+
+struct Cells {
+  Packing packing;
+  View<Word> words;
+
+  [[nodiscard]] HALOSTEP_HOST_DEVICE std::uint8_t state(Index3 cell) const {
+    return packing.state(words[packing.word_of(cell)], cell.x);
+  }
+  /// Bit i tells whether cell i of a word is not at rest.
+  [[nodiscard]] HALOSTEP_HOST_DEVICE Word occupied(Index3 at) const {
+    const Word word = words[at];
+    if (packing.cell_bits == 1) return word;
+    Word flags = 0;
+    for (int i = 0; i < 4; ++i) flags |= (word >> 8 * i & 0xFF) != 0 ? 1U << i : 0;
+    return flags;
+  }
+};
+
+HALOSTEP_HOST_DEVICE int count_ones(Word word) {
+#ifdef __CUDA_ARCH__
+  return __popc(word);
+#else
+  return std::popcount(word);
+#endif
+}
+
+struct Fill : Cells {
+  RandomFill fill;
+  std::uint64_t seed;
+
+  HALOSTEP_HOST_DEVICE void operator()(Index3 at) const {
+    const Box cells = packing.cells_of(box_of(at)) & fill.box;
+    const Word drawn = random_cells(seed, fill.density, cells.lower);
+    Word word = 0;
+    for (int x = cells.lower.x; x < cells.upper.x; ++x)
+      word |= (drawn >> x % word_bits & 1) * packing.last_state << packing.shift(x);
+    words[at] = word;
+  }
+};
+
+struct Unpack : Cells {
+  View<std::uint8_t> to;
+
+  HALOSTEP_HOST_DEVICE void operator()(Index3 cell) const { to[cell] = state(cell); }
+};
+
+struct Population : Cells {
+  HALOSTEP_HOST_DEVICE std::int64_t operator()(Index3 at) const { return count_ones(occupied(at)); }
+};
+
+struct Extent : Cells {
+  HALOSTEP_HOST_DEVICE Box operator()(Index3 at) const {
+    Word flags = occupied(at);
+    if (flags == 0) return {};
+    Box box = packing.cells_of(box_of(at));
+    const int before = count_ones(~flags & (flags - 1));
+    for (int span = 1; span < word_bits; span *= 2) flags |= flags >> span;
+    box.upper.x = box.lower.x + count_ones(flags);
+    box.lower.x += before;
+    return box;
+  }
+};
+
+}  // namespace
+
+void PackedCells::lay(const Pattern& pattern) const {
+  Pattern runs;
+  for (const CellRun& run : pattern) {
+    if (!(run.box() & owned()).empty()) runs.push_back(run);
+  }
+  std::ranges::stable_sort(runs, {}, [](const CellRun& run) { return run.first.z; });
+  auto run = runs.begin();
+  for (const Box& slab : slabs(owned_words())) {
+    if (run == runs.end() || run->first.z >= slab.upper.z) continue;
+    std::vector<Word> values(slab.size());
+    for (; run != runs.end() && run->first.z < slab.upper.z; ++run) {
+      const Box box = run->box() & owned();
+      for (Index3 cell = box.lower; cell.x < box.upper.x; ++cell.x) {
+        Word& word = packed_view(values.data(), slab)[packing_.word_of(cell)];
+        word = packing_.with_state(word, cell.x, run->state);
+      }
+    }
+    upload(device_, values, words(), slab);
+  }
+}
+
+void PackedCells::fill(const RandomFill& fill, std::uint64_t seed) const {
+  if (fill.box.empty()) return;
+  for_each(device_, packing_.words_of(fill.box) & owned_words(),
+           Fill{{packing_, words()}, fill, seed});
+}
+
+void PackedCells::load(const BoxReader<std::uint8_t>& states) const {
+  for (const Box& slab : slabs(owned())) {
+    std::vector<std::uint8_t> cells(slab.size());
+    states(slab, cells);
+    const Box box = packing_.words_of(slab);
+    std::vector<Word> values(box.size());
+    const Cells packed{packing_, packed_view(values.data(), box)};
+    const View<std::uint8_t> from = packed_view(cells.data(), slab);
+    for (Index3 cell = slab.lower; cell.z < slab.upper.z; ++cell.z) {
+      for (cell.y = slab.lower.y; cell.y < slab.upper.y; ++cell.y) {
+        for (cell.x = slab.lower.x; cell.x < slab.upper.x; ++cell.x)
+          packed.words[packing_.word_of(cell)] |= packing_.with_state(0, cell.x, from[cell]);
+      }
+    }
+    upload(device_, values, words(), box);
+  }
+}
+
+bool PackedCells::excite(Index3 cell) const {
+  if (!owned().contains(cell)) return false;
+  Word* place = &words()[packing_.word_of(cell)];
+  Word before = 0;
+  transfer(device_, place, &before, sizeof(Word));
+  const Word after = packing_.with_state(before, cell.x, 1);
+  transfer(device_, &after, place, sizeof(Word));
+  return packing_.state(before, cell.x) == 0;
+}
+
+void PackedCells::read(const Box& box, std::span<std::uint8_t> to) const {
+  download(device_, box, to, [&](View<std::uint8_t> view) {
+    for_each(device_, box, Unpack{{packing_, words()}, view});
+  });
+}
+
+std::int64_t PackedCells::population() const {
+  return reduce(device_, owned_words(), std::int64_t{0}, Sum(), Population{{packing_, words()}});
+}
+
+Box PackedCells::bounds() const {
+  return reduce(device_, owned_words(), Box{}, Hull(), Extent{{packing_, words()}});
+}
+
+}  // namespace halostep::automaton

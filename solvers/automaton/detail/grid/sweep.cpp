@@ -1,0 +1,40 @@
+#include <halostep/solvers/automaton/detail/grid/sweep.hpp>
+
+#include <halostep/core/detail/gpu.hpp>
+
+namespace halostep::automaton {
+
+LifeTable LifeTable::of(const LifeRule& rule) {
+  const auto all_or_none = [](std::uint32_t bits, int bit) { return (bits >> bit & 1) * ~0U; };
+  LifeTable table{rule.neighbourhood};
+  for (int high = 0; high < std::ssize(table.terms); ++high) {
+    Term term{};
+    for (int bit = 0; bit < 3; ++bit) term.flips[bit] = ~all_or_none(high, bit);
+    for (int low = 0; low < 4; ++low) {
+      term.coefficients[low] = all_or_none(rule.birth, 4 * high + low);
+      term.coefficients[4 + low] = all_or_none(rule.survival << 1, 4 * high + low);
+    }
+    // Möbius's transform turns a truth table into a polynomial.
+    for (const int variable : {1, 2, 4}) {
+      for (int i = variable; i < 8; i = (i + 1) | variable)
+        term.coefficients[i] ^= term.coefficients[i - variable];
+    }
+    if (term.coefficients != std::array<Word, 8>{}) table.terms[table.count++] = term;
+  }
+  return table;
+}
+
+SweepRule prepare(const Rule& rule) {
+  if (const auto* life = std::get_if<LifeRule>(&rule)) return LifeTable::of(*life);
+  return std::get<ExcitableRule>(rule);
+}
+
+void run(const Device& device, const SweepRule& rule, const Sweep& sweep) {
+  if (sweep.box.empty()) return;
+  if constexpr (gpu::built) {
+    if (device.is_gpu()) return run_on_gpu(device, rule, sweep);
+  }
+  run_on_cpu(device.threads(), rule, sweep);
+}
+
+}  // namespace halostep::automaton

@@ -1,0 +1,159 @@
+// A thread takes a tile of a few planes and rows, which stays in its cache, and marches a vector of
+// words through it at a time.
+
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include <halostep/core/detail/for_each.hpp>
+#include <halostep/solvers/automaton/detail/grid/sweep.hpp>
+
+// clang-format off
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "halostep/solvers/automaton/detail/grid/sweep_cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace halostep::automaton::HWY_NAMESPACE {
+namespace {
+
+constexpr int lanes = std::clamp<int>(HWY_LANES(Word), 4, 16);
+constexpr int depth = 4;
+
+/// The compiler's own vectors have the operators of a word, which Highway's lack.
+using Words [[gnu::vector_size(lanes * sizeof(Word))]] = Word;
+
+#undef HALOSTEP_CELLS
+#define HALOSTEP_CELLS HWY_INLINE
+#include <halostep/solvers/automaton/detail/grid/generation.inc>
+
+HWY_INLINE Words load(const Word* from) {
+  Words words;
+  std::memcpy(&words, from, sizeof words);
+  return words;
+}
+
+template <class Law>
+class Column {
+ public:
+  Column(const Sweep& sweep, int x, int z)
+      : row_(sweep.from.row),
+        plane_(sweep.to.plane),
+        planes_(sweep.box.upper.z - z),
+        to_(sweep.to.data + sweep.to.offset({x, 0, z})) {
+    for (int i = 0; i < depth + 2; ++i) {
+      from_[i] = sweep.from.data +
+                 sweep.from.offset({x, 0, sweep.locate(2, z + std::min(i - 1, planes_))});
+    }
+    for (int lane = 0; lane < lanes; ++lane) cells_[lane] = sweep.cells_in(x + lane);
+    if (x == 0) west_ = end_at(0, sweep.west_of(0), x);
+    if (const int last = sweep.shape.x - 1; last < std::min(x + lanes, sweep.box.upper.x))
+      east_ = end_at(last - x, sweep.east_of(last), x);
+  }
+
+  [[nodiscard]] HWY_INLINE Row row(int y, std::size_t plane) const {
+    constexpr int rest = word_bits - Law::cell_bits;
+    const Word* at = from_[plane] + y * row_;
+    const Words centre = load(at);
+    return {centre << Law::cell_bits | (load(at - 1) >> rest & west_.others) |
+                (at[west_.word] >> west_.shift & west_.mask),
+            centre,
+            centre >> Law::cell_bits | (load(at + 1) << rest & east_.others) |
+                (at[east_.word] << east_.shift & east_.mask)};
+  }
+
+  [[nodiscard]] HWY_INLINE int store(int y, std::size_t plane, Words cells) const {
+    if (std::cmp_greater_equal(plane, planes_)) return 0;
+    cells &= cells_;
+    std::memcpy(to_ + y * row_ + plane * plane_, &cells, sizeof cells);
+    const Words occupied = Law::occupied(cells);
+    std::array<std::uint64_t, lanes / 2> parts;
+    std::memcpy(parts.data(), &occupied, sizeof occupied);
+    int population = 0;
+    for (const std::uint64_t part : parts) population += std::popcount(part);
+    return population;
+  }
+
+ private:
+  /// The lane that holds an end of the row, if any does, takes its neighbour from elsewhere.
+  struct End {
+    Words mask{};
+    Words others = ~Words{};
+    int word = 0;
+    int shift = 0;
+  };
+
+  static End end_at(int lane, const Side& side, int x) {
+    End end{.word = side.word - x, .shift = side.shift};
+    end.mask[lane] = side.mask;
+    end.others[lane] = 0;
+    return end;
+  }
+
+  Words cells_{};
+  End west_;
+  End east_;
+  std::int64_t row_;
+  std::int64_t plane_;
+  int planes_;
+  std::array<const Word*, depth + 2> from_{};  ///< at y = 0
+  Word* to_;
+};
+
+struct Tile {
+  const Sweep* sweep;
+  std::int64_t* population;
+
+  template <class Law>
+  HWY_NOINLINE HWY_FLATTEN void operator()(const Law law) const {
+    const Sweep own = *sweep;  // a copy, so that the compiler sees that no store changes it
+    const Box& box = own.box;
+    for (int z = box.lower.z; z < box.upper.z; z += depth) {
+      for (int x = box.lower.x; x < box.upper.x; x += lanes)
+        *population += march<depth>(law, own, Column<Law>(own, x, z), box.lower.y, box.upper.y);
+    }
+  }
+};
+
+std::int64_t run_tile(const SweepRule& rule, const Sweep& sweep) {
+  std::int64_t population = 0;
+  with_law(rule, Tile{&sweep, &population});
+  return population;
+}
+
+}  // namespace
+}  // namespace halostep::automaton::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace halostep::automaton {
+namespace {
+
+HWY_EXPORT(run_tile);
+
+}  // namespace
+
+void run_on_cpu(int threads, const SweepRule& rule, const Sweep& sweep) {
+  constexpr int tile_planes = 16;
+  const Index3 shape = sweep.box.shape();
+  const int tile_rows = std::clamp(8192 / shape.x, 32, 512);
+  const int strips = divide_up(shape.y, tile_rows);
+  std::int64_t population = 0;
+#pragma omp parallel for collapse(2) reduction(+ : population) \
+    num_threads(threads) if (sweep.box.size() > min_parallel_nodes)
+  for (int strip = 0; strip < strips; ++strip) {
+    for (int z = sweep.box.lower.z; z < sweep.box.upper.z; z += tile_planes) {
+      Sweep tile = sweep;
+      tile.box = slice(sweep.box, 1, strip, strips);
+      tile.box.lower.z = z;
+      tile.box.upper.z = std::min(z + tile_planes, sweep.box.upper.z);
+      population += HWY_DYNAMIC_DISPATCH(run_tile)(rule, tile);
+    }
+  }
+  *sweep.population += population;
+}
+
+}  // namespace halostep::automaton
+#endif

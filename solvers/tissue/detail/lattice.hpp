@@ -1,0 +1,51 @@
+#pragma once
+
+#include <halostep/comm/detail/distributed_array.hpp>
+#include <halostep/comm/detail/halo_exchange.hpp>
+
+namespace halostep::tissue {
+
+/// The sites, and who holds them.
+struct Lattice {
+  Communicator ranks;
+  Device device;
+  Decomposition blocks;
+  HaloRoute route;
+
+  [[nodiscard]] Box sites() const { return {{}, blocks.shape()}; }
+  [[nodiscard]] Box owned() const { return blocks.owned(ranks.rank()); }
+  [[nodiscard]] Block block(int width) const {
+    return {blocks, ranks.rank(), {width, Halo::Reach::corners}};
+  }
+  template <class T>
+  [[nodiscard]] DistributedArray<T> array(int width) const {
+    return ranks.agree([&] { return DistributedArray<T>(device, block(width)); });
+  }
+  template <class T>
+  [[nodiscard]] HaloSetup halos(int width) const {
+    return {ranks, device, blocks, {width, Halo::Reach::corners}, sizeof(T), route};
+  }
+};
+
+/// A value at each site, with a halo that reaches round corners.
+template <class T>
+class SharedArray {
+ public:
+  SharedArray(const Lattice& lattice, int width)
+      : values_(lattice.array<T>(width)), halos_(lattice.halos<T>(width)) {}
+
+  static double bytes(const Lattice& lattice, int width) {
+    return static_cast<double>(DistributedArray<T>::bytes(lattice.block(width)) +
+                               lattice.halos<T>(width).buffer_bytes());
+  }
+
+  [[nodiscard]] View<T> view() const { return values_.view(); }
+  [[nodiscard]] const Box& stored() const { return values_.block().stored; }
+  void exchange() { halos_.exchange(view()); }
+
+ private:
+  DistributedArray<T> values_;
+  HaloExchange halos_;
+};
+
+}  // namespace halostep::tissue
