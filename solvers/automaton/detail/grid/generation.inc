@@ -1,5 +1,5 @@
 // A generation, for a GPU's words and for the CPU's vectors of words. Whoever includes this defines
-// the type Words, and HALOSTEP_CELLS as the attributes that a function needs.
+// the type Words, HALOSTEP_CELLS as the attributes that a function needs, and HALOSTEP_UNROLL.
 
 /// Cells, and their neighbours along x in the same bits.
 struct Row {
@@ -15,7 +15,7 @@ HALOSTEP_CELLS Words majority(Words a, Words b, Words c) { return (a & b) | ((a 
 template <std::size_t Bits>
 HALOSTEP_CELLS Count<Bits + 2> add(const Count<Bits>& a, const Count<Bits>& b,
                                    const Count<Bits>& c) {
-  Count<Bits + 2> total{};
+  Count<Bits + 2> total;
   Words saved{};  // what the three carry
   Words carry{};
   for (std::size_t i = 0; i < Bits; ++i) {
@@ -34,9 +34,15 @@ template <Neighbourhood Kind>
 struct Life {
   static constexpr int cell_bits = 1;
 
-  /// Nine cells across x and z, summed as the cells before, beside and after them in y count them.
+  /// Which of a layer's sums serves the cells that have it at this offset in y.
+  HALOSTEP_HOST_DEVICE static constexpr int sum_for(int y) {
+    if (Kind == Neighbourhood::hexahedral) return (y + 3) % 3;
+    return Kind == Neighbourhood::moore ? 0 : y * y;
+  }
+
+  /// Nine cells across x and z.
   struct Layer {
-    Count<4> from_behind, from_middle, from_ahead;
+    std::array<Count<4>, sum_for(-1) + 1> sums;
     Words cells;
   };
 
@@ -51,8 +57,9 @@ struct Life {
   HALOSTEP_CELLS static Count<4> sum_of(const Row* rows, int y) {
     return add(sum_of(rows[0], y, -1), sum_of(rows[1], y, 0), sum_of(rows[2], y, 1));
   }
-  HALOSTEP_CELLS Layer layer(const Row* rows) const {
-    return {sum_of(rows, 1), sum_of(rows, 0), sum_of(rows, -1), rows[1].centre};
+  HALOSTEP_CELLS void take(const Row* rows, Layer& layer) const {
+    for (int y = -1; y <= 1; ++y) layer.sums[sum_for(y)] = sum_of(rows, y);
+    layer.cells = rows[1].centre;
   }
 
   template <std::size_t Depth>
@@ -60,11 +67,15 @@ struct Life {
                                                const std::array<Layer, Depth>& middle,
                                                const std::array<Layer, Depth>& ahead) const {
     std::array<Count<6>, Depth> totals;
-    for (std::size_t i = 0; i < Depth; ++i)
-      totals[i] = add(behind[i].from_ahead, middle[i].from_middle, ahead[i].from_behind);
-    std::array<Words, Depth> alive{};
+    std::array<Words, Depth> alive;
+    HALOSTEP_UNROLL
+    for (std::size_t i = 0; i < Depth; ++i) {
+      totals[i] = add(behind[i].sums[sum_for(-1)], middle[i].sums[sum_for(0)], ahead[i].sums[sum_for(1)]);
+      alive[i] = Words{};
+    }
     for (int term = 0; term < table.count; ++term) {
       const auto& [flips, c] = table.terms[term];
+      HALOSTEP_UNROLL
       for (std::size_t i = 0; i < Depth; ++i) {
         const Count<6>& n = totals[i];
         const Words if_dead = (c[0] ^ (n[0] & c[1])) ^ (n[1] & (c[2] ^ (n[0] & c[3])));
@@ -99,8 +110,8 @@ struct Excitable {
   HALOSTEP_CELLS Words is_active(Words cells) const {
     return majority(cells, Words{} + complement, (cells & low_bits) + (complement & low_bits));
   }
-  HALOSTEP_CELLS Layer layer(const Row* rows) const {
-    return {rows[1].centre, is_active(rows[1].centre),
+  HALOSTEP_CELLS void take(const Row* rows, Layer& layer) const {
+    layer = {rows[1].centre, is_active(rows[1].centre),
             is_active(rows[0].centre) | is_active(rows[2].centre) | is_active(rows[1].west) |
                 is_active(rows[1].east)};
   }
@@ -123,14 +134,14 @@ struct Excitable {
   }
 };
 
-template <std::size_t Depth, class Law, class Column>
-HALOSTEP_CELLS std::array<typename Law::Layer, Depth> layers_at(const Law& law,
-                                                                const Column& column, int y) {
+template <class Law, class Column, std::size_t Depth>
+HALOSTEP_CELLS void take_layers(const Law& law, const Column& column, int y, std::array<typename Law::Layer, Depth>& layers) {
   std::array<Row, Depth + 2> rows;
-  for (std::size_t i = 0; i < Depth + 2; ++i) rows[i] = column.row(y, i);
-  std::array<typename Law::Layer, Depth> layers;
-  for (std::size_t i = 0; i < Depth; ++i) layers[i] = law.layer(&rows[i]);
-  return layers;
+  HALOSTEP_UNROLL
+  for (std::size_t i = 0; i < Depth + 2; ++i) {
+    rows[i] = column.row(y, i);
+    if (i >= 2) law.take(&rows[i - 2], layers[i - 2]);
+  }
 }
 
 /// Walks along y through `Depth` planes at once, so that each row's sums serve all its neighbours.
@@ -138,15 +149,22 @@ HALOSTEP_CELLS std::array<typename Law::Layer, Depth> layers_at(const Law& law,
 template <std::size_t Depth, class Law, class Column>
 HALOSTEP_CELLS int march(const Law& law, const Sweep& sweep, const Column& column, int first,
                          int end) {
-  auto behind = layers_at<Depth>(law, column, sweep.locate(1, first - 1));
-  auto middle = layers_at<Depth>(law, column, first);
+  std::array<std::array<typename Law::Layer, Depth>, 3> ring;
+  take_layers(law, column, sweep.locate(1, first - 1), ring[0]);
+  take_layers(law, column, first, ring[1]);
   int population = 0;
-  for (int y = first; y < end; ++y) {
-    const auto ahead = layers_at<Depth>(law, column, sweep.locate(1, y + 1));
-    const std::array<Words, Depth> cells = law.next(behind, middle, ahead);
-    for (std::size_t i = 0; i < Depth; ++i) population += column.store(y, i, cells[i]);
-    behind = middle;
-    middle = ahead;
+  for (int y = first; y < end;) {
+#ifdef __CUDA_ARCH__
+#pragma unroll  // so that the ring can live in registers
+#endif
+    for (int turn = 0; turn < 3; ++turn, ++y) {
+      if (y == end) break;
+      auto& ahead = ring[turn == 0 ? 2 : turn - 1];
+      take_layers(law, column, sweep.locate(1, y + 1), ahead);
+      const std::array<Words, Depth> cells = law.next(ring[turn], ring[turn == 2 ? 0 : turn + 1], ahead);
+      HALOSTEP_UNROLL
+      for (std::size_t i = 0; i < Depth; ++i) population += column.store(y, i, cells[i]);
+    }
   }
   return population;
 }

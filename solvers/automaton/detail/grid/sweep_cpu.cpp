@@ -27,6 +27,7 @@ using Words [[gnu::vector_size(lanes * sizeof(Word))]] = Word;
 
 #undef HALOSTEP_CELLS
 #define HALOSTEP_CELLS HWY_INLINE
+#define HALOSTEP_UNROLL _Pragma("GCC unroll 16")
 #include <halostep/solvers/automaton/detail/grid/generation.inc>
 
 HWY_INLINE Words load(const Word* from) {

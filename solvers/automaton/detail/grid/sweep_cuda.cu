@@ -15,6 +15,7 @@ constexpr int depth = 4;
 using Words = Word;
 
 #define HALOSTEP_CELLS __device__ __forceinline__
+#define HALOSTEP_UNROLL _Pragma("unroll")
 #include <halostep/solvers/automaton/detail/grid/generation.inc>
 
 template <class Law>
