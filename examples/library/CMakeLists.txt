@@ -5,3 +5,18 @@ project(three_jobs LANGUAGES CXX)
 find_package(halostep 0.1 REQUIRED)
 add_executable(three_jobs three_jobs.cpp)
 target_link_libraries(three_jobs PRIVATE halostep::halostep)
+
+# nvcc lets a model run on GPUs too. Any C++ compiler serves for CPUs.
+add_executable(epidemic epidemic.cu)
+target_link_libraries(epidemic PRIVATE halostep::halostep)
+include(CheckLanguage)
+check_language(CUDA)
+if(CMAKE_CUDA_COMPILER)
+  enable_language(CUDA)
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20) # which CMake 3.25 does not know
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  set_target_properties(epidemic PROPERTIES CUDA_STANDARD 20)
+  target_compile_options(epidemic PRIVATE --expt-relaxed-constexpr)
+else()
+  set_source_files_properties(epidemic.cu PROPERTIES LANGUAGE CXX)
+endif()

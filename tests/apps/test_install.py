@@ -66,6 +66,9 @@ def test_an_outside_program_builds_on_the_library_and_all_its_headers(prefix):
     assert "a block of the membrane rises to 0.5" in lines
     assert f"gravity is {-6.6743e-11 * 5.972e24 / 6.371e6**2:.3f} m/s^2" in lines
     assert "the tour has length 100" in lines
+    # Half the outbreaks die out, and the rest reach the share s = 1 - exp(-2 s) of the town.
+    low, high = map(int, re.findall(r"\d+", output_of("build/epidemic", ranks=2)))
+    assert low - 8 < 500 * 0.7968 < high + 8 and high - low < 15
 
 
 def test_bash_completes_commands_options_and_their_words(prefix):

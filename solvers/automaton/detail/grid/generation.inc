@@ -70,7 +70,8 @@ struct Life {
     std::array<Words, Depth> alive;
     HALOSTEP_UNROLL
     for (std::size_t i = 0; i < Depth; ++i) {
-      totals[i] = add(behind[i].sums[sum_for(-1)], middle[i].sums[sum_for(0)], ahead[i].sums[sum_for(1)]);
+      totals[i] =
+          add(behind[i].sums[sum_for(-1)], middle[i].sums[sum_for(0)], ahead[i].sums[sum_for(1)]);
       alive[i] = Words{};
     }
     for (int term = 0; term < table.count; ++term) {
@@ -112,8 +113,8 @@ struct Excitable {
   }
   HALOSTEP_CELLS void take(const Row* rows, Layer& layer) const {
     layer = {rows[1].centre, is_active(rows[1].centre),
-            is_active(rows[0].centre) | is_active(rows[2].centre) | is_active(rows[1].west) |
-                is_active(rows[1].east)};
+             is_active(rows[0].centre) | is_active(rows[2].centre) | is_active(rows[1].west) |
+                 is_active(rows[1].east)};
   }
 
   template <std::size_t Depth>
@@ -135,7 +136,8 @@ struct Excitable {
 };
 
 template <class Law, class Column, std::size_t Depth>
-HALOSTEP_CELLS void take_layers(const Law& law, const Column& column, int y, std::array<typename Law::Layer, Depth>& layers) {
+HALOSTEP_CELLS void take_layers(const Law& law, const Column& column, int y,
+                                std::array<typename Law::Layer, Depth>& layers) {
   std::array<Row, Depth + 2> rows;
   HALOSTEP_UNROLL
   for (std::size_t i = 0; i < Depth + 2; ++i) {
@@ -147,12 +149,12 @@ HALOSTEP_CELLS void take_layers(const Law& law, const Column& column, int y, std
 /// Walks along y through `Depth` planes at once, so that each row's sums serve all its neighbours.
 /// The column gives the rows of those planes and of the two around them. Returns the population.
 template <std::size_t Depth, class Law, class Column>
-HALOSTEP_CELLS int march(const Law& law, const Sweep& sweep, const Column& column, int first,
-                         int end) {
+HALOSTEP_CELLS Words march(const Law& law, const Sweep& sweep, const Column& column, int first,
+                           int end) {
   std::array<std::array<typename Law::Layer, Depth>, 3> ring;
   take_layers(law, column, sweep.locate(1, first - 1), ring[0]);
   take_layers(law, column, first, ring[1]);
-  int population = 0;
+  Words population{};
   for (int y = first; y < end;) {
 #ifdef __CUDA_ARCH__
 #pragma unroll  // so that the ring can live in registers
@@ -161,7 +163,8 @@ HALOSTEP_CELLS int march(const Law& law, const Sweep& sweep, const Column& colum
       if (y == end) break;
       auto& ahead = ring[turn == 0 ? 2 : turn - 1];
       take_layers(law, column, sweep.locate(1, y + 1), ahead);
-      const std::array<Words, Depth> cells = law.next(ring[turn], ring[turn == 2 ? 0 : turn + 1], ahead);
+      const std::array<Words, Depth> cells =
+          law.next(ring[turn], ring[turn == 2 ? 0 : turn + 1], ahead);
       HALOSTEP_UNROLL
       for (std::size_t i = 0; i < Depth; ++i) population += column.store(y, i, cells[i]);
     }

@@ -27,21 +27,29 @@ HALOSTEP_HOST_DEVICE int count_ones(Word word) {
 #ifdef __CUDA_ARCH__
   return __popc(word);
 #else
-  return std::popcount(word);
+  // std::popcount would be a library call, since not every x86 processor has the instruction.
+  word -= word >> 1 & 0x55555555;
+  word = (word & 0x33333333) + (word >> 2 & 0x33333333);
+  return static_cast<int>(((word + (word >> 4)) & 0x0F0F0F0F) * 0x01010101 >> 24);
 #endif
 }
 
+/// For each group of 32 cells.
 struct Fill : Cells {
-  RandomFill fill;
+  Box box;
+  double density;
   std::uint64_t seed;
 
-  HALOSTEP_HOST_DEVICE void operator()(Index3 at) const {
-    const Box cells = packing.cells_of(box_of(at)) & fill.box;
-    const Word drawn = random_cells(seed, fill.density, cells.lower);
-    Word word = 0;
-    for (int x = cells.lower.x; x < cells.upper.x; ++x)
-      word |= (drawn >> x % word_bits & 1) * packing.last_state << packing.shift(x);
-    words[at] = word;
+  HALOSTEP_HOST_DEVICE void operator()(Index3 group) const {
+    const Box cells = Packing{1, 1, packing.width}.cells_of(box_of(group)) & box;
+    const Word inside = ~0U >> (word_bits - cells.shape().x) << cells.lower.x % word_bits;
+    const Word drawn = random_cells(seed, density, cells.lower) & inside;
+    const Box part = packing.words_of(cells);
+    for (Index3 at = part.lower; at.x < part.upper.x; ++at.x) {
+      // The product puts each of four bits at the start of a byte.
+      const Word bytes = (drawn >> 4 * at.x % word_bits & 0xF) * 0x204081 & 0x01010101;
+      words[at] = packing.cell_bits == 1 ? drawn : bytes * packing.last_state;
+    }
   }
 };
 
@@ -92,9 +100,10 @@ void PackedCells::lay(const Pattern& pattern) const {
 }
 
 void PackedCells::fill(const RandomFill& fill, std::uint64_t seed) const {
-  if (fill.box.empty()) return;
-  for_each(device_, packing_.words_of(fill.box) & owned_words(),
-           Fill{{packing_, words()}, fill, seed});
+  const Box box = fill.box & owned();
+  if (box.empty()) return;
+  for_each(device_, Packing{1, 1, packing_.width}.words_of(box),
+           Fill{{packing_, words()}, box, fill.density, seed});
 }
 
 void PackedCells::load(const BoxReader<std::uint8_t>& states) const {

@@ -1,7 +1,6 @@
 // A thread takes a tile of a few planes and rows, which stays in its cache, and marches a vector of
 // words through it at a time.
 
-#include <bit>
 #include <cstring>
 #include <utility>
 
@@ -36,6 +35,14 @@ HWY_INLINE Words load(const Word* from) {
   return words;
 }
 
+HWY_INLINE Words count_ones(Words words) {
+  const hwy::HWY_NAMESPACE::CappedTag<Word, lanes> tag;
+  auto* values = reinterpret_cast<Word*>(&words);
+  for (std::size_t i = 0; i < lanes; i += Lanes(tag))
+    StoreU(PopulationCount(LoadU(tag, values + i)), tag, values + i);
+  return words;
+}
+
 template <class Law>
 class Column {
  public:
@@ -57,6 +64,7 @@ class Column {
   [[nodiscard]] HWY_INLINE Row row(int y, std::size_t plane) const {
     constexpr int rest = word_bits - Law::cell_bits;
     const Word* at = from_[plane] + y * row_;
+    if constexpr (Law::cell_bits > 1) __builtin_prefetch(at + lead);
     const Words centre = load(at);
     return {centre << Law::cell_bits | (load(at - 1) >> rest & west_.others) |
                 (at[west_.word] >> west_.shift & west_.mask),
@@ -65,16 +73,13 @@ class Column {
                 (at[east_.word] << east_.shift & east_.mask)};
   }
 
-  [[nodiscard]] HWY_INLINE int store(int y, std::size_t plane, Words cells) const {
-    if (std::cmp_greater_equal(plane, planes_)) return 0;
+  [[nodiscard]] HWY_INLINE Words store(int y, std::size_t plane, Words cells) const {
+    if (std::cmp_greater_equal(plane, planes_)) return Words{};
     cells &= cells_;
+    if constexpr (Law::cell_bits > 1) __builtin_prefetch(to_ + y * row_ + plane * plane_ + lead, 1);
     std::memcpy(to_ + y * row_ + plane * plane_, &cells, sizeof cells);
-    const Words occupied = Law::occupied(cells);
-    std::array<std::uint64_t, lanes / 2> parts;
-    std::memcpy(parts.data(), &occupied, sizeof occupied);
-    int population = 0;
-    for (const std::uint64_t part : parts) population += std::popcount(part);
-    return population;
+    if constexpr (Law::cell_bits > 1) return Law::occupied(cells) * Law::ones >> 24;
+    return count_ones(cells);
   }
 
  private:
@@ -92,6 +97,9 @@ class Column {
     end.others[lane] = 0;
     return end;
   }
+
+  /// Rows of bytes are long, so the processor does not foresee the walk across them.
+  static constexpr int lead = 32;
 
   Words cells_{};
   End west_;
@@ -112,8 +120,11 @@ struct Tile {
     const Sweep own = *sweep;  // a copy, so that the compiler sees that no store changes it
     const Box& box = own.box;
     for (int z = box.lower.z; z < box.upper.z; z += depth) {
-      for (int x = box.lower.x; x < box.upper.x; x += lanes)
-        *population += march<depth>(law, own, Column<Law>(own, x, z), box.lower.y, box.upper.y);
+      for (int x = box.lower.x; x < box.upper.x; x += lanes) {
+        const Words counts =
+            march<depth>(law, own, Column<Law>(own, x, z), box.lower.y, box.upper.y);
+        for (int lane = 0; lane < lanes; ++lane) *population += counts[lane];
+      }
     }
   }
 };

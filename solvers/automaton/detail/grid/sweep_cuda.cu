@@ -44,7 +44,7 @@ class Column {
             centre >> Law::cell_bits | (__ldg(at + east_.word) << east_.shift & east_.mask)};
   }
 
-  [[nodiscard]] HALOSTEP_CELLS int store(int y, std::size_t plane, Word cells) const {
+  [[nodiscard]] HALOSTEP_CELLS Word store(int y, std::size_t plane, Word cells) const {
     if (static_cast<int>(plane) >= planes_) return 0;
     to_[std::int64_t{y} * row_ + plane * plane_] = cells & cells_;
     return __popc(Law::occupied(cells & cells_));
@@ -71,7 +71,7 @@ __global__ void __launch_bounds__(threads)
   const int z =
       box.lower.z + blockIdx.x / tiles.x % tiles.z * tile.z + threadIdx.x / tile.x * depth;
   const int y = box.lower.y + blockIdx.x / tiles.x / tiles.z * tile.y;
-  int population = 0;
+  Word population = 0;
   if (x < box.upper.x && z < box.upper.z)
     population =
         march<depth>(law, sweep, Column<Law>(sweep, x, z), y, std::min(y + tile.y, box.upper.y));
