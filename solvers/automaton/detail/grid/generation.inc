@@ -1,5 +1,6 @@
-// A generation, for a GPU's words and for the CPU's vectors of words. Whoever includes this defines
-// the type Words, HALOSTEP_CELLS as the attributes that a function needs, and HALOSTEP_UNROLL.
+// Bit-sliced rules and the march through a block, for a GPU's words and for the CPU's vectors of
+// words. Whoever includes this defines the type Words, HALOSTEP_CELLS as the attributes that a
+// function needs, and HALOSTEP_UNROLL.
 
 /// Cells, and their neighbours along x in the same bits.
 struct Row {
@@ -92,49 +93,6 @@ struct Life {
   HALOSTEP_CELLS static Words occupied(Words cells) { return cells; }
 };
 
-/// Works on four bytes at once. A flag is the top bit of a byte, whatever its other bits are.
-struct Excitable {
-  static constexpr int cell_bits = 8;
-  static constexpr Word ones = 0x01010101;
-  static constexpr Word low_bits = 0x7F * ones;
-
-  struct Layer {
-    Words cells, active, active_beside;
-  };
-
-  Word excited;     ///< the code of state 1
-  Word complement;  ///< in each byte, what makes the code of an active cell overflow
-
-  explicit Excitable(const ExcitableRule& rule)
-      : excited(rule.active + rule.refractory), complement((255 - rule.refractory) * ones) {}
-
-  HALOSTEP_CELLS Words is_active(Words cells) const {
-    return majority(cells, Words{} + complement, (cells & low_bits) + (complement & low_bits));
-  }
-  HALOSTEP_CELLS void take(const Row* rows, Layer& layer) const {
-    layer = {rows[1].centre, is_active(rows[1].centre),
-             is_active(rows[0].centre) | is_active(rows[2].centre) | is_active(rows[1].west) |
-                 is_active(rows[1].east)};
-  }
-
-  template <std::size_t Depth>
-  HALOSTEP_CELLS std::array<Words, Depth> next(const std::array<Layer, Depth>& behind,
-                                               const std::array<Layer, Depth>& middle,
-                                               const std::array<Layer, Depth>& ahead) const {
-    std::array<Words, Depth> cells;
-    for (std::size_t i = 0; i < Depth; ++i) {
-      const Words busy = occupied(middle[i].cells);
-      const Words touched = (behind[i].active | middle[i].active_beside | ahead[i].active) >> 7;
-      cells[i] = middle[i].cells - busy + (touched & ~busy & ones) * excited;
-    }
-    return cells;
-  }
-
-  HALOSTEP_CELLS static Words occupied(Words cells) {
-    return (((cells & low_bits) + low_bits) | cells) >> 7 & ones;
-  }
-};
-
 template <class Law, class Column, std::size_t Depth>
 HALOSTEP_CELLS void take_layers(const Law& law, const Column& column, int y,
                                 std::array<typename Law::Layer, Depth>& layers) {
@@ -172,22 +130,20 @@ HALOSTEP_CELLS Words march(const Law& law, const Sweep& sweep, const Column& col
   return population;
 }
 
-/// Calls `work` with the law of a rule.
+/// Calls `work` with the law of a table.
 template <class Work>
-void with_law(const SweepRule& rule, const Work& work) {
+void with_law(const LifeTable& table, const Work& work) {
   using enum Neighbourhood;
-  const auto* table = std::get_if<LifeTable>(&rule);
-  if (table == nullptr) return work(Excitable(std::get<ExcitableRule>(rule)));
-  switch (table->neighbourhood) {
+  switch (table.neighbourhood) {
     case moore:
-      return work(Life<moore>{*table});
+      return work(Life<moore>{table});
     case faces:
-      return work(Life<faces>{*table});
+      return work(Life<faces>{table});
     case corners:
-      return work(Life<corners>{*table});
+      return work(Life<corners>{table});
     case edges:
-      return work(Life<edges>{*table});
+      return work(Life<edges>{table});
     case hexahedral:
-      return work(Life<hexahedral>{*table});
+      return work(Life<hexahedral>{table});
   }
 }

@@ -1,5 +1,5 @@
 // A thread takes a tile of a few planes and rows, which stays in its cache, and marches a vector of
-// words through it at a time.
+// bits through it at a time. Excitable cells go row by row.
 
 #include <cstring>
 #include <utility>
@@ -43,7 +43,6 @@ HWY_INLINE Words count_ones(Words words) {
   return words;
 }
 
-template <class Law>
 class Column {
  public:
   Column(const Sweep& sweep, int x, int z)
@@ -62,23 +61,20 @@ class Column {
   }
 
   [[nodiscard]] HWY_INLINE Row row(int y, std::size_t plane) const {
-    constexpr int rest = word_bits - Law::cell_bits;
+    constexpr int rest = word_bits - 1;
     const Word* at = from_[plane] + y * row_;
-    if constexpr (Law::cell_bits > 1) __builtin_prefetch(at + lead);
     const Words centre = load(at);
-    return {centre << Law::cell_bits | (load(at - 1) >> rest & west_.others) |
+    return {centre << 1 | (load(at - 1) >> rest & west_.others) |
                 (at[west_.word] >> west_.shift & west_.mask),
             centre,
-            centre >> Law::cell_bits | (load(at + 1) << rest & east_.others) |
+            centre >> 1 | (load(at + 1) << rest & east_.others) |
                 (at[east_.word] << east_.shift & east_.mask)};
   }
 
   [[nodiscard]] HWY_INLINE Words store(int y, std::size_t plane, Words cells) const {
     if (std::cmp_greater_equal(plane, planes_)) return Words{};
     cells &= cells_;
-    if constexpr (Law::cell_bits > 1) __builtin_prefetch(to_ + y * row_ + plane * plane_ + lead, 1);
     std::memcpy(to_ + y * row_ + plane * plane_, &cells, sizeof cells);
-    if constexpr (Law::cell_bits > 1) return Law::occupied(cells) * Law::ones >> 24;
     return count_ones(cells);
   }
 
@@ -97,9 +93,6 @@ class Column {
     end.others[lane] = 0;
     return end;
   }
-
-  /// Rows of bytes are long, so the processor does not foresee the walk across them.
-  static constexpr int lead = 32;
 
   Words cells_{};
   End west_;
@@ -121,17 +114,70 @@ struct Tile {
     const Box& box = own.box;
     for (int z = box.lower.z; z < box.upper.z; z += depth) {
       for (int x = box.lower.x; x < box.upper.x; x += lanes) {
-        const Words counts =
-            march<depth>(law, own, Column<Law>(own, x, z), box.lower.y, box.upper.y);
+        const Words counts = march<depth>(law, own, Column(own, x, z), box.lower.y, box.upper.y);
         for (int lane = 0; lane < lanes; ++lane) *population += counts[lane];
       }
     }
   }
 };
 
+/// A code counts down, so the highest around tells whether any neighbour is active.
+HWY_INLINE std::uint8_t next_code(std::uint8_t code, std::uint8_t highest, std::uint8_t refractory,
+                                  std::uint8_t excited) {
+  const std::uint8_t if_resting = highest > refractory ? excited : 0;
+  return code == 0 ? if_resting : code - 1;
+}
+
+/// A CPU compares bytes itself, and the compiler turns this loop into vectors.
+int excite_row(const ExcitableRule& rule, const Sweep& sweep, int y, int z) {
+  const int x = sweep.box.lower.x;
+  const auto row = [&](int dy, int dz) {
+    return reinterpret_cast<const std::uint8_t*>(
+        &sweep.from[{x, sweep.locate(1, y + dy), sweep.locate(2, z + dz)}]);
+  };
+  const std::uint8_t* codes = row(0, 0);
+  const std::array around{row(-1, 0), row(1, 0), row(0, -1), row(0, 1)};
+  auto* HWY_RESTRICT to = reinterpret_cast<std::uint8_t*>(&sweep.to[{x, y, z}]);
+  const auto refractory = static_cast<std::uint8_t>(rule.refractory);
+  const auto excited = static_cast<std::uint8_t>(rule.active + rule.refractory);
+  const int length = sweep.packing.cells_of(sweep.box).shape().x;
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
+  for (int i = 0; i < length; ++i) {
+    const std::uint8_t across =
+        std::max(std::max(around[0][i], around[1][i]), std::max(around[2][i], around[3][i]));
+    to[i] = next_code(codes[i], std::max(across, std::max(codes[i - 1], codes[i + 1])), refractory,
+                      excited);
+  }
+  // The ends again, since their neighbours may lie elsewhere.
+  const Side west = sweep.west_of(x);
+  const Side east = sweep.east_of(sweep.box.upper.x - 1);
+  for (const int i : {0, length - 1}) {
+    const Word before =
+        i > 0 ? codes[i - 1] : sweep.from[{west.word, y, z}] >> west.shift & west.mask;
+    const Word after =
+        i < length - 1 ? codes[i + 1] : sweep.from[{east.word, y, z}] & east.mask >> east.shift;
+    const auto beside = static_cast<std::uint8_t>(std::max(before, after));
+    to[i] = next_code(codes[i],
+                      std::max({beside, around[0][i], around[1][i], around[2][i], around[3][i]}),
+                      refractory, excited);
+  }
+  int population = 0;
+  for (int i = 0; i < length; ++i) population += to[i] != 0 ? 1 : 0;
+  return population;
+}
+
 std::int64_t run_tile(const SweepRule& rule, const Sweep& sweep) {
   std::int64_t population = 0;
-  with_law(rule, Tile{&sweep, &population});
+  if (const auto* table = std::get_if<LifeTable>(&rule)) {
+    with_law(*table, Tile{&sweep, &population});
+    return population;
+  }
+  for (int z = sweep.box.lower.z; z < sweep.box.upper.z; ++z) {
+    for (int y = sweep.box.lower.y; y < sweep.box.upper.y; ++y)
+      population += excite_row(std::get<ExcitableRule>(rule), sweep, y, z);
+  }
   return population;
 }
 

@@ -18,6 +18,49 @@ using Words = Word;
 #define HALOSTEP_UNROLL _Pragma("unroll")
 #include <halostep/solvers/automaton/detail/grid/generation.inc>
 
+/// Works on four bytes at once. A flag is the top bit of a byte, whatever its other bits are.
+struct Excitable {
+  static constexpr int cell_bits = 8;
+  static constexpr Word ones = 0x01010101;
+  static constexpr Word low_bits = 0x7F * ones;
+
+  struct Layer {
+    Words cells, active, active_beside;
+  };
+
+  Word excited;     ///< the code of state 1
+  Word complement;  ///< in each byte, what makes the code of an active cell overflow
+
+  explicit Excitable(const ExcitableRule& rule)
+      : excited(rule.active + rule.refractory), complement((255 - rule.refractory) * ones) {}
+
+  HALOSTEP_CELLS Words is_active(Words cells) const {
+    return majority(cells, complement, (cells & low_bits) + (complement & low_bits));
+  }
+  HALOSTEP_CELLS void take(const Row* rows, Layer& layer) const {
+    layer = {rows[1].centre, is_active(rows[1].centre),
+             is_active(rows[0].centre) | is_active(rows[2].centre) | is_active(rows[1].west) |
+                 is_active(rows[1].east)};
+  }
+
+  template <std::size_t Depth>
+  HALOSTEP_CELLS std::array<Words, Depth> next(const std::array<Layer, Depth>& behind,
+                                               const std::array<Layer, Depth>& middle,
+                                               const std::array<Layer, Depth>& ahead) const {
+    std::array<Words, Depth> cells;
+    for (std::size_t i = 0; i < Depth; ++i) {
+      const Words busy = occupied(middle[i].cells);
+      const Words touched = (behind[i].active | middle[i].active_beside | ahead[i].active) >> 7;
+      cells[i] = middle[i].cells - busy + (touched & ~busy & ones) * excited;
+    }
+    return cells;
+  }
+
+  HALOSTEP_CELLS static Words occupied(Words cells) {
+    return (((cells & low_bits) + low_bits) | cells) >> 7 & ones;
+  }
+};
+
 template <class Law>
 class Column {
  public:
@@ -93,10 +136,14 @@ void run_on_gpu(const Device& device, const SweepRule& rule, const Sweep& sweep)
   const Index3 tile{width, length, threads / width * depth};
   const Index3 tiles{divide_up(shape.x, tile.x), divide_up(shape.y, tile.y),
                      divide_up(shape.z, tile.z)};
-  with_law(rule, [&](const auto& law) {
+  const auto launch = [&](const auto& law) {
     sweep_kernel<<<static_cast<unsigned>(tiles.product()), threads, 0, device.stream()>>>(
         law, sweep, tile, tiles);
-  });
+  };
+  if (const auto* table = std::get_if<LifeTable>(&rule))
+    with_law(*table, launch);
+  else
+    launch(Excitable(std::get<ExcitableRule>(rule)));
   gpu::check_launch();
 }
 
