@@ -18,6 +18,7 @@ halostep_layer(apps
   progress.cpp
   replicate_command.cpp
   run_loop.cpp
+  setting.cpp
   settings.cpp
   summary.cpp
   tissue_command.cpp

@@ -1,6 +1,7 @@
 #include <halostep/apps/automaton_input.hpp>
 #include <halostep/apps/automaton_rule.hpp>
 #include <halostep/apps/run_loop.hpp>
+#include <halostep/core/detail/boxes.hpp>
 #include <halostep/core/detail/require.hpp>
 #include <halostep/io/rle3_file.hpp>
 #include <halostep/solvers/automaton/detail/validation.hpp>
@@ -22,7 +23,6 @@ Examples:
 
 /// The most that HashLife writes unasked.
 constexpr double most_cells_unasked = 0x1p30;
-constexpr int cut_side = 256;
 constexpr std::int64_t most_steps_in_a_series = 1'000'000'000'000'000;
 
 bool is_modest(const Region& region) {
@@ -30,6 +30,12 @@ bool is_modest(const Region& region) {
                          region.side(2).approximate()};
   return sides[0] * sides[1] * sides[2] <= most_cells_unasked &&
          std::ranges::max(sides) <= most_nodes_an_axis;
+}
+
+Index3 shape_of(const Region& region) {
+  Index3 shape;
+  for (int axis = 0; axis < 3; ++axis) shape[axis] = static_cast<int>(region.side(axis).clamped());
+  return shape;
 }
 
 std::optional<Region> overlap(Region a, const Region& b) {
@@ -128,15 +134,13 @@ class AutomatonStepper final : public Stepper {
 
   void write_own_files() const override {
     if (own_files().empty()) return;
-    const Region frame = region_to_write();
+    const Region written = region_to_write();
+    const Region frame = request_.window ? written : with_room(written);
     const std::optional<Region> bounds = solver_.bounds();
-    const std::optional<Region> part = bounds ? overlap(*bounds, frame) : std::nullopt;
+    const std::optional<Region> part = bounds ? overlap(*bounds, written) : std::nullopt;
     const Window cells = part ? solver_.window(*part) : Window{};
-    Rle3Header header{solver_.window(frame).shape,
-                      {},
-                      cells.shape,
-                      result().generation.text(),
-                      rule_text(problem().rule)};
+    Rle3Header header{
+        shape_of(frame), {}, cells.shape, result().generation.text(), rule_text(problem().rule)};
     for (int axis = 0; part && axis < 3; ++axis)
       header.position[axis] = static_cast<int>((part->first[axis] - frame.first[axis]).clamped());
     write_rle3(ranks_, output_->path(), header,
@@ -158,10 +162,19 @@ class AutomatonStepper final : public Stepper {
     if (!uses_hashlife() || request_.options.stop_every) return box_;
     const std::optional<Region> bounds = solver_.bounds();
     if (is_modest(box_) && (!bounds || overlap(*bounds, box_) == bounds)) return box_;
-    Region region = bounds.value_or(box_);
-    if (is_modest(region)) return region;
-    for (int axis = 0; axis < 3; ++axis)
-      region.last[axis] = std::min(region.last[axis], region.first[axis] + (cut_side - 1));
+    if (bounds && is_modest(*bounds)) return *bounds;
+    return solver_.sample().value_or(Region::of(box_of({})));
+  }
+
+  /// A pattern's grid is no smaller than the run's, so that it has room to go on.
+  [[nodiscard]] Region with_room(Region region) const {
+    if (problem().edges != Edges::none) return box_;
+    for (int axis = 0; axis < 3; ++axis) {
+      const std::int64_t spare =
+          std::max<std::int64_t>(problem().shape[axis] - region.side(axis).clamped(), 0);
+      region.first[axis] = region.first[axis] - spare / 2;
+      region.last[axis] = region.last[axis] + (spare - spare / 2);
+    }
     return region;
   }
 
@@ -188,13 +201,17 @@ class AutomatonStepper final : public Stepper {
   Solver solver_;
 };
 
-void check_series(const Settings& settings, const Request& request) {
+void check_series(Settings& settings, const Request& request) {
   if (!settings.given("output-every")) return;
   if (request.problem.steps > most_steps_in_a_series)
     settings["output-every"].fail("a series can span up to 1e15 steps");
   if (request.options.method == Method::hashlife && !request.window &&
       !is_modest(Region::of({{}, request.problem.shape})))
     settings["output-every"].fail("the box is too large for a series; give a --window");
+  if (request.problem.edges == Edges::none && !request.window)
+    settings.warn(
+        fmt::format("the series shows only the box of {}; choose other cells with --window",
+                    shape_text(request.problem.shape)));
 }
 
 ExitCode run(Context& context) {

@@ -3,6 +3,7 @@
 #include <halostep/apps/automaton_rule.hpp>
 #include <halostep/apps/grid_options.hpp>
 #include <halostep/apps/shared_options.hpp>
+#include <halostep/core/detail/boxes.hpp>
 #include <halostep/core/detail/require.hpp>
 #include <halostep/io/checkpoint_file.hpp>
 #include <halostep/io/rle3_file.hpp>
@@ -122,12 +123,12 @@ class Reader {
     const Index3 corner =
         given("position") ? read_cell(setting("position")) : pattern_.header.position;
     const Index3 shape = pattern_.header.shape;
+    // Even without edges, a file must agree with its own size.
+    const bool is_free =
+        problem_.edges == Edges::none && (given("position") || !pattern_.header.grid);
     for (int axis = 0; axis < 3; ++axis) {
       const std::int64_t end = std::int64_t{corner[axis]} + shape[axis];
-      if (problem_.edges == Edges::none)
-        problem_.shape[axis] = static_cast<int>(
-            std::clamp<std::int64_t>(end, problem_.shape[axis], std::numeric_limits<int>::max()));
-      require(corner[axis] >= 0 && end <= problem_.shape[axis],
+      require(is_free ? end <= farthest_cell : corner[axis] >= 0 && end <= problem_.shape[axis],
               "{}: the pattern of {} at {},{},{} does not fit the box of {}; give a larger --grid, "
               "or another --position",
               place, shape_text(shape), corner.x, corner.y, corner.z, shape_text(problem_.shape));
@@ -138,7 +139,8 @@ class Reader {
 
   void read_fill() {
     const Index3 sides = given("fill-size") ? setting("fill-size").shape(true) : problem_.shape;
-    if (problem_.edges == Edges::none && !given("grid")) problem_.shape = sides;
+    if (problem_.edges == Edges::none)
+      problem_.shape = Hull()({{}, problem_.shape}, {{}, sides}).upper;
     const Index3 spare = problem_.shape - sides;
     const Index3 corner{spare.x / 2, spare.y / 2, spare.z / 2};
     problem_.start = RandomFill{{corner, corner + sides}, setting("fill").number()};

@@ -1,7 +1,7 @@
 #pragma once
 // Rules as text: Golly's 3D4,5/5 and 3D0..6/1,3F, or excitable:5,30.
 
-#include <halostep/apps/settings.hpp>
+#include <halostep/apps/setting.hpp>
 #include <halostep/solvers/automaton/rule.hpp>
 
 namespace halostep::automaton {

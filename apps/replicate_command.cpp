@@ -104,8 +104,9 @@ class ReplicateStepper final : public Stepper {
     const std::string mapping = word_for(result().mapping, mappings);
     return {fmt::format("{} has the mean {:.7g} over {}", request_.name, result().mean,
                         counted(done(), "replication")),
-            {{"between", fmt::format("{:.7g} and {:.7g}, with {:g}% confidence", low, high,
-                                     100 * request_.options.confidence)},
+            {{"between", done() < 2 ? "unknown bounds"
+                                    : fmt::format("{:.7g} and {:.7g}, with {:g}% confidence", low,
+                                                  high, 100 * request_.options.confidence)},
              {"exact", fmt::format("{:.7g}", request_.known.mean)},
              {"solve", fmt::format("{:.3g} s, with a {} for each", result().seconds, mapping)}},
             {{"seconds", result().seconds},

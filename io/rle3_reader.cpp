@@ -125,6 +125,9 @@ class Parser {
     }
     if (prefix_ == 0 && (symbol == 'b' || symbol == 'B' || symbol == '.')) return 0;
     if (prefix_ == 0 && (symbol == 'o' || symbol == 'O')) return 1;
+    if (pattern_.header.rule.empty() && symbol >= 'A' && symbol <= 'X')
+      fail("\"{}\" is a state of an excitable rule, which line {} must then name", symbol,
+           pattern_.header.line);
     fail("found {} where a count, a cell, \"$\", \"/\" or \"!\" should be",
          symbol > ' ' && symbol <= '~' ? fmt::format("\"{}\"", symbol)
                                        : "a character that is not plain ASCII");

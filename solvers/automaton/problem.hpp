@@ -33,7 +33,7 @@ struct Stimulus {
 
 struct Problem {
   Rule rule;
-  /// Without edges, it holds only the start and the random stimuli.
+  /// Without edges, it holds only a fill, a dataset and the random stimuli.
   Index3 shape;
   Edges edges = Edges::wrap;
   /// A reader gives each cell's state, and is asked for any box.

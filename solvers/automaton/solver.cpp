@@ -75,6 +75,7 @@ class Solver::Run {
 
   [[nodiscard]] const Result& result() const { return result_; }
   [[nodiscard]] std::optional<Region> bounds() const { return space_->bounds(); }
+  [[nodiscard]] std::optional<Region> sample() const { return space_->sample(); }
 
   [[nodiscard]] Window window(const Region& region) const {
     Window window = space_->window(region.first, validate_window(region, shape_, edges_));
@@ -139,6 +140,7 @@ void Solver::advance() { run_->advance(); }
 State Solver::pause() { return run_->pause(); }
 const Result& Solver::result() const { return run_->result(); }
 std::optional<Region> Solver::bounds() const { return run_->bounds(); }
+std::optional<Region> Solver::sample() const { return run_->sample(); }
 Window Solver::window(const Region& region) const { return run_->window(region); }
 
 }  // namespace halostep::automaton

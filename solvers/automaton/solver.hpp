@@ -70,6 +70,8 @@ class Solver {
 
   /// The smallest region that holds the cells that are not at rest, if there are any. Collective.
   [[nodiscard]] std::optional<Region> bounds() const;
+  /// The same for the grid method. HashLife gives a populated part, of up to 256 cells a side.
+  [[nodiscard]] std::optional<Region> sample() const;
   /// The region has up to a million cells a side, and lies inside the edges if there are any.
   [[nodiscard]] Window window(const Region& region) const;
 

@@ -32,8 +32,7 @@ class Solver::Run {
       : ranks_(ranks),
         count_(static_cast<int>(problem.replications)),
         confidence_(options.confidence),
-        runner_(device, problem.model, problem.seed),
-        batch_(ranks.fold<std::int64_t>(runner_.wave(), std::plus())) {
+        runner_(device, problem.model, problem.seed) {
     result_.values.reserve(count_);
     if (!from.empty()) restore(Ledger::restoring(from));
     const Stopwatch trial;
@@ -41,6 +40,7 @@ class Solver::Run {
         [&] { return runner_.choose(options.mapping, own(count_ - done()).shape().x); });
     result_.mapping = ranks.gather(mapping).front();
     result_.trial_seconds = ranks.max(trial.seconds());
+    batch_ = ranks.fold<std::int64_t>(runner_.wave(), std::plus());
     take_stock(0);
   }
 
@@ -114,7 +114,7 @@ class Solver::Run {
   int count_;
   double confidence_;
   detail::Runner runner_;
-  std::int64_t batch_;  ///< of all ranks
+  std::int64_t batch_ = 0;  ///< of all ranks
   Moments moments_;
   Result result_;
 };

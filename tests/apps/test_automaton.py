@@ -80,6 +80,18 @@ def test_stimuli_repeat_and_a_window_shows_any_part_of_a_vast_cube(on_cpu):
     assert int(summary["population"]) == shell + 1 > 2**64
 
 
+def test_what_hashlife_writes_unasked_holds_cells_and_has_room_to_go_on(on_cpu):
+    flight = {"method": "hashlife", "steps": "4e9", "position": "-9,0,0"}
+    on_cpu.solve("automaton", GLIDER, **flight, output="a.rle3")
+    assert on_cpu.solve("automaton", "a.rle3", steps=40)["population"] == "10"
+    wave = {"rule": "excitable:5,30", "stimulus": "0,0,0", "steps": 2000, "method": "hashlife"}
+    assert "only the cells" in on_cpu.run("automaton", **wave, output="a.h5", ranks=2).stderr
+    with h5py.File("a.h5") as result:
+        x, y, z = (np.abs(result[axis][:]) for axis in "xyz")
+    age = 2000 - (x + y[:, None] + z[:, None, None])
+    assert state().any() and np.array_equal(state(), np.where((age >= 0) & (age < 35), age + 1, 0))
+
+
 def test_a_pattern_as_people_save_it_gives_the_same_cells(on_cpu):
     on_cpu.solve("automaton", GLIDER, steps=3, output="a.rle3")
     text = GLIDER.read_text()
@@ -111,6 +123,7 @@ HEAD = "3D version=1 size=9\nx=3 y=2 z=2 rule=3D4/5\n"
         (HEAD + "o!", {"grid": 2}, "p.rle3:2: the pattern of 3x2x2 at 0,0,0 does not fit"),
         (HEAD + "o\n2000000000o!", {}, "p.rle3:4: a run of 2000000000 goes beyond"),
         (HEAD + "9" * 30 + "/o!", {}, "p.rle3:3: a run count is larger"),
+        (HEAD.replace("x=3", "x=2000000000") + "2000000000o!", {"method": "hashlife"}, "not fit"),
         (HEAD + "o$o$o!", {}, "beyond the pattern's y=2"),
         (HEAD + "oxo!", {}, 'found "x"'),
         (HEAD + "obo", {}, "cut short"),

@@ -9,7 +9,15 @@ from conftest import ROOT, launch
 
 FORMATS = ROOT / "tests/formats"
 VERSIONS = sorted(folder.name for folder in FORMATS.iterdir() if folder.is_dir())
-ANSWERS = {"obstacle": "u", "particles": "position", "tsp": "position"}
+ANSWERS = {
+    "obstacle": "u",
+    "particles": "position",
+    "tsp": "position",
+    "automaton": "state",
+    "automaton-hashlife": "state",
+    "tissue": "cell_type",
+    "replicate": "values",
+}
 
 pytestmark = pytest.mark.parametrize("version", VERSIONS)
 
@@ -22,10 +30,12 @@ def names_in(file):
 
 @pytest.mark.parametrize("job", ANSWERS)
 def test_a_kept_checkpoint_goes_on_to_the_kept_result(halostep, version, job):
+    if "hashlife" in job and halostep.device == "cuda":
+        pytest.skip("hashlife runs on the CPU")
     kept = FORMATS / version / f"{job}_result.h5"
     shutil.copy(FORMATS / version / f"{job}_checkpoint.h5", "state.h5")
     options = {"config": FORMATS / f"{job}.ini", "checkpoint": "state.h5", "resume": True}
-    assert halostep.solve(job, **options, output="now.h5")["resumed"]
+    assert halostep.solve(job.partition("-")[0], **options, output="now.h5")["resumed"]
     with h5py.File(kept) as then, h5py.File("now.h5") as now:
         assert names_in(then) <= names_in(now)
         assert np.allclose(now[ANSWERS[job]], then[ANSWERS[job]], rtol=0, atol=1e-11)

@@ -55,7 +55,8 @@ def test_the_main_job_needs_neither_the_checkout_nor_the_build(prefix):
 
 def test_an_outside_program_builds_on_the_library_and_all_its_headers(prefix):
     source = shutil.copytree(prefix / "share/halostep/examples/library", Path("source"))
-    headers = [path.relative_to(prefix / "include") for path in prefix.glob("include/**/*.hpp")]
+    include = prefix / "include"
+    headers = [path.relative_to(include) for path in include.glob("halostep/**/*.hpp")]
     assert not any("detail" in path.parts for path in headers)
     with open(source / "three_jobs.cpp", "a") as program:
         program.writelines(f"#include <{header}>\n" for header in headers)

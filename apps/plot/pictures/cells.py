@@ -52,11 +52,15 @@ def draw_solid(panel: Axes, sites: NDArray[np.uint8], palette: Values) -> None:
     panel.set_aspect("equal")
 
 
-def draw_section(panel: Axes, result: h5py.File, name: str, cut: Slice, palette: Values) -> None:
+def as_sites(result: h5py.File, cut: Slice) -> dict[str, object]:
+    """What makes imshow draw a square for each site."""
     across, up = cut.coordinates(result)
     extent = (across[0] - 0.5, across[-1] + 0.5, up[0] - 0.5, up[-1] + 0.5)
-    colours = palette[cut.read(result, name).astype(int)]
-    panel.imshow(colours, origin="lower", extent=extent, interpolation="nearest", aspect="auto")
+    return {"origin": "lower", "extent": extent, "interpolation": "nearest", "aspect": "auto"}
+
+
+def draw_section(panel: Axes, result: h5py.File, name: str, cut: Slice, palette: Values) -> None:
+    panel.imshow(palette[cut.read(result, name).astype(int)], **as_sites(result, cut))
     label_slice(panel, result, cut)
 
 

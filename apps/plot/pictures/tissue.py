@@ -7,7 +7,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from .cells import blocks_of, draw_section, draw_solid, widest_slice
+from .cells import as_sites, blocks_of, draw_section, draw_solid, widest_slice
 from .common import Slice, colour_scale, label_slice, middle_of_set
 
 MOST_SIGNALS = 3
@@ -16,8 +16,8 @@ MOST_SIGNALS = 3
 def draw_signal(panel: Axes, result: h5py.File, name: str, cut: Slice) -> None:
     levels = cut.read(result, name)
     norm, colours = colour_scale(levels)
-    mesh = panel.pcolormesh(*cut.coordinates(result), levels, norm=norm, cmap=colours)
-    panel.figure.colorbar(mesh, ax=panel, label=name.removeprefix("signal_"), shrink=0.8)
+    image = panel.imshow(levels, norm=norm, cmap=colours, **as_sites(result, cut))
+    panel.figure.colorbar(image, ax=panel, label=name.removeprefix("signal_"), shrink=0.8)
     label_slice(panel, result, cut)
 
 

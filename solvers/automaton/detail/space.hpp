@@ -27,6 +27,7 @@ class Space {
   /// Sets the population, and the method's own figures.
   virtual void report(Result& result) const = 0;
   [[nodiscard]] virtual std::optional<Region> bounds() const = 0;
+  [[nodiscard]] virtual std::optional<Region> sample() const { return bounds(); }
   [[nodiscard]] virtual Window window(const std::array<BigInteger, 3>& first,
                                       Index3 shape) const = 0;
   virtual void save(const Ledger& ledger) = 0;

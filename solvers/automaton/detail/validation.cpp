@@ -12,6 +12,11 @@ constexpr int most_generation_digits = 300;  // the history holds doubles
 
 bool holds(const Box& outer, const Box& inner) { return (outer & inner) == inner; }
 
+bool has_cell(const Problem& problem, Index3 cell) {
+  if (problem.edges != Edges::none) return Box{{}, problem.shape}.contains(cell);
+  return std::max({cell.x, cell.y, cell.z}) < std::numeric_limits<int>::max();
+}
+
 std::string cell_text(Index3 cell) { return fmt::format("{},{},{}", cell.x, cell.y, cell.z); }
 
 void validate_space(const Problem& problem, const Options& options) {
@@ -33,8 +38,10 @@ void validate_start(const Problem& problem, const Options& options) {
   Box dense{{}, problem.shape};
   if (const auto* pattern = std::get_if<Pattern>(&problem.start)) {
     for (const CellRun& run : *pattern) {
-      require(dense.contains(run.first) && run.length > 0 &&
-                  run.length <= problem.shape.x - run.first.x,
+      const int end =
+          problem.edges == Edges::none ? std::numeric_limits<int>::max() : problem.shape.x;
+      require(has_cell(problem, run.first) && run.length > 0 &&
+                  std::int64_t{run.first.x} + run.length <= end,
               "the pattern's row at {} does not fit the box of {}", cell_text(run.first),
               shape_text(problem.shape));
       require(run.state >= 1 && run.state <= last_state(problem.rule),
@@ -66,9 +73,7 @@ void validate_times(const Problem& problem, const Options& options) {
   require(interval >= 1e-3 && interval <= 1e15,
           "the mean interval between stimuli is {}, but it must be from 0.001 to 1e15", interval);
   for (const auto& [cell, generation] : problem.stimuli) {
-    require(problem.edges == Edges::none
-                ? std::max({cell.x, cell.y, cell.z}) < std::numeric_limits<int>::max()
-                : Box{{}, problem.shape}.contains(cell),
+    require(has_cell(problem, cell),
             "the stimulus at {} is outside the box of {}, whose cells count from 0",
             cell_text(cell), shape_text(problem.shape));
     require(generation >= problem.first_generation,

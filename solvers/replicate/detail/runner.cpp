@@ -1,14 +1,17 @@
 #include <halostep/solvers/replicate/detail/runner.hpp>
 
-#include <halostep/core/detail/bandwidth.hpp>
 #include <halostep/core/detail/boxes.hpp>
 #include <halostep/core/detail/gpu.hpp>
+#include <halostep/core/detail/stopwatch.hpp>
 
 namespace halostep::replicate::detail {
 namespace {
 
-constexpr int threads_a_multiprocessor = 2048;
 constexpr std::uint64_t blocks_in_a_trial = 128;
+
+int gpu_wave(Mapping mapping) {
+  return gpu::multiprocessors() * (mapping == Mapping::warp ? 64 : 2048);
+}
 
 }  // namespace
 
@@ -17,24 +20,29 @@ Runner::Runner(const Device& device, Model model, std::uint64_t seed)
       model_(std::move(model)),
       seed_(seed) {}
 
-int Runner::wave() const {
-  return device_.is_gpu() ? gpu::multiprocessors() * threads_a_multiprocessor : device_.threads();
-}
+int Runner::wave() const { return device_.is_gpu() ? gpu_wave(mapping_) : device_.threads(); }
 
 Mapping Runner::choose(Mapping asked, int count) {
   if (!device_.is_gpu()) return mapping_;
   if (asked != Mapping::automatic) return mapping_ = asked;
   // Once threads fill the chip, even 32 branches in turn cost no more than 32 warps would.
-  if (count == 0 || count >= wave()) return mapping_;
-  return mapping_ = trial_seconds(Mapping::warp, count) < trial_seconds(Mapping::thread, count)
-                        ? Mapping::warp
-                        : Mapping::thread;
+  if (count == 0 || count >= gpu_wave(Mapping::thread)) return mapping_;
+  trial_seconds(Mapping::thread, 1, 0);  // loads the kernel
+  const int warps = std::min(count, gpu_wave(Mapping::warp));
+  const double with_warps = trial_seconds(Mapping::warp, warps, blocks_in_a_trial) * count / warps;
+  if (with_warps < trial_seconds(Mapping::thread, count, blocks_in_a_trial))
+    mapping_ = Mapping::warp;
+  return mapping_;
 }
 
-double Runner::trial_seconds(Mapping mapping, int count) {
+double Runner::trial_seconds(Mapping mapping, int count, std::uint64_t blocks) {
   Batch batch = batch_on_gpu(0, count);
-  batch.most_blocks = blocks_in_a_trial;
-  return seconds_per_call(device_, [&] { model_.on_gpu_(batch, mapping, device_.stream()); }, 2);
+  batch.most_blocks = blocks;
+  device_.synchronize();
+  const Stopwatch clock;
+  model_.on_gpu_(batch, mapping, device_.stream());
+  device_.synchronize();
+  return clock.seconds();
 }
 
 Batch Runner::batch_on_gpu(std::int64_t first, int count) {

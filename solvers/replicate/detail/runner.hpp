@@ -10,7 +10,7 @@ class Runner {
  public:
   Runner(const Device& device, Model model, std::uint64_t seed);
 
-  /// The replications that keep the device busy.
+  /// The replications that keep the device busy, with the mapping chosen.
   [[nodiscard]] int wave() const;
   /// Settles the mapping, for this many replications to come.
   Mapping choose(Mapping asked, int count);
@@ -18,7 +18,7 @@ class Runner {
 
  private:
   Batch batch_on_gpu(std::int64_t first, int count);
-  double trial_seconds(Mapping mapping, int count);
+  double trial_seconds(Mapping mapping, int count, std::uint64_t blocks);
 
   Device device_;
   Model model_;

@@ -111,6 +111,26 @@ std::optional<Region> bounds_of(const Store& store, Id root) {
   return region;
 }
 
+std::optional<Region> sample_of(const Store& store, Id root) {
+  constexpr int sample_level = 8;
+  std::array<BigInteger, 3> middle;
+  while (store[root].level > sample_level) {
+    const Octet& eighths = store[root].children;
+    const auto fullest = static_cast<int>(
+        std::ranges::max_element(eighths, {}, [&](Id id) { return store[id].population; }) -
+        eighths.begin());
+    root = eighths[fullest];
+    for (int axis = 0; axis < 3; ++axis)
+      middle[axis] = middle[axis] + half_side(store[root]) * (2 * octant(fullest)[axis] - 1);
+  }
+  std::optional<Region> region = bounds_of(store, root);
+  for (int axis = 0; region && axis < 3; ++axis) {
+    region->first[axis] = region->first[axis] + middle[axis];
+    region->last[axis] = region->last[axis] + middle[axis];
+  }
+  return region;
+}
+
 void read_states(const Store& store, Id root, const std::array<BigInteger, 3>& origin,
                  const Box& box, std::span<std::uint8_t> to) {
   std::ranges::fill(to, 0);

@@ -85,12 +85,10 @@ class HashLife final : public Space {
   }
 
   [[nodiscard]] std::optional<Region> bounds() const override {
-    std::optional<Region> region = bounds_of(store_, root_);
-    if (ranks_.max(region ? 1 : 0) == 0) return std::nullopt;
-    Region shared = region.value_or(Region{});
-    for (BigInteger& end : shared.first) end = from_root(end);
-    for (BigInteger& end : shared.last) end = from_root(end);
-    return shared;
+    return from_root(bounds_of(store_, root_));
+  }
+  [[nodiscard]] std::optional<Region> sample() const override {
+    return from_root(sample_of(store_, root_));
   }
 
   [[nodiscard]] Window window(const std::array<BigInteger, 3>& first, Index3 shape) const override {
@@ -196,6 +194,14 @@ class HashLife final : public Space {
 
   [[nodiscard]] BigInteger from_root(const BigInteger& number) const {
     return ranks_.size() == 1 ? number : BigInteger::parse(ranks_.broadcast(number.text(), 0));
+  }
+
+  [[nodiscard]] std::optional<Region> from_root(const std::optional<Region>& region) const {
+    if (ranks_.max(region ? 1 : 0) == 0) return std::nullopt;
+    Region shared = region.value_or(Region{});
+    for (BigInteger& end : shared.first) end = from_root(end);
+    for (BigInteger& end : shared.last) end = from_root(end);
+    return shared;
   }
 
   Communicator ranks_;
