@@ -94,7 +94,8 @@ KnownModel walk_model(int length) {
 }
 
 KnownModel queue_model(int length, double arrival_rate, double service_rate) {
-  if (!(arrival_rate > 0 && arrival_rate < service_rate))
+  const bool is_stable = arrival_rate > 0 && arrival_rate < service_rate;
+  if (!is_stable)
     throw input_error(
         "the arrival rate must be positive and below the service rate, or the queue grows without "
         "end");

@@ -50,10 +50,14 @@ class Random {
   }
   HALOSTEP_HOST_DEVICE static std::uint32_t high(std::uint64_t word) { return low(word >> 32); }
 
-  HALOSTEP_HOST_DEVICE void refill() {
+  HALOSTEP_HOST_DEVICE static void end_gpu_thread() {
 #ifdef __CUDA_ARCH__
-    if (blocks_ == most_blocks_) asm volatile("exit;");
+    asm volatile("exit;");
 #endif
+  }
+
+  HALOSTEP_HOST_DEVICE void refill() {
+    if (blocks_ == most_blocks_) end_gpu_thread();
     block_ = halostep::detail::philox(
         {low(blocks_), high(blocks_), low(replication_), high(replication_)},
         {low(seed_), high(seed_)});

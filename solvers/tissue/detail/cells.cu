@@ -81,7 +81,7 @@ struct Settle {
   }
 
   [[nodiscard]] HALOSTEP_HOST_DEVICE bool wins(const Intent& claim, Index3 target) const {
-    for (int direction = 0; direction < directions; ++direction) {
+    for (std::uint8_t direction = 0; direction < directions; ++direction) {
       const Index3 from = target - offset_of(direction);
       if (!world.lattice.contains(from)) continue;
       const Intent rival = intents[from];

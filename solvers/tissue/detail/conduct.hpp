@@ -19,7 +19,7 @@ HALOSTEP_HOST_DEVICE inline Cell older(Cell cell) {
 }
 
 /// The sites around one are numbered from 0 to 26, with itself in the middle.
-inline constexpr int directions = 27;
+inline constexpr std::uint8_t directions = 27;
 inline constexpr std::uint8_t stays = 13;
 inline constexpr std::uint8_t dies = directions;
 
@@ -179,9 +179,9 @@ class Conduct {
       const Vector up = attraction == 0 ? Vector{} : uphill(signal);
       for (int axis = 0; axis < 3; ++axis) pull[axis] += attraction * up[axis];
     }
-    int chosen = stays;
+    std::uint8_t chosen = stays;
     double highest = -std::numeric_limits<double>::infinity();
-    for (int direction = 0; direction < directions; ++direction) {
+    for (std::uint8_t direction = 0; direction < directions; ++direction) {
       if ((free_ >> direction & 1) == 0) continue;
       const Index3 to = offset_of(direction);
       const double score = (pull[0] * to.x + pull[1] * to.y + pull[2] * to.z) /
@@ -191,7 +191,7 @@ class Conduct {
       highest = score;
       chosen = direction;
     }
-    return static_cast<std::uint8_t>(chosen);
+    return chosen;
   }
 
   const World* world_;

@@ -41,7 +41,8 @@ inline States next_generation(const automaton::Rule& rule, const States& now, bo
       Index3 other = cell + offset;
       for (int axis = 0; wraps && axis < 3; ++axis)
         other[axis] = (other[axis] + now.box.upper[axis]) % now.box.upper[axis];
-      active += now.box.contains(other) && now[other] >= 1 && now[other] <= medium.active ? 1 : 0;
+      const int neighbour = now.box.contains(other) ? now[other] : 0;
+      active += neighbour >= 1 && neighbour <= medium.active ? 1 : 0;
     }
     int state = active > 0 ? 1 : 0;
     if (now[cell] > 0) state = (now[cell] + 1) % (medium.active + medium.refractory + 1);

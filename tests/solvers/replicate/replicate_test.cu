@@ -9,6 +9,7 @@
 #include "support/saved_state.hpp"
 
 namespace halostep::test {
+namespace {
 
 struct Counter {
   double bad = 0;
@@ -25,8 +26,6 @@ struct NormalPower {
     return std::pow(random.normal(), power);
   }
 };
-
-namespace {
 
 using namespace replicate;
 
