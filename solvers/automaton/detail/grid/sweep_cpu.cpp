@@ -81,22 +81,22 @@ class Column {
  private:
   /// The lane that holds an end of the row, if any does, takes its neighbour from elsewhere.
   struct End {
-    Words mask{};
-    Words others = ~Words{};
-    int word = 0;
-    int shift = 0;
+    Words mask;
+    Words others;
+    int word;
+    int shift;
   };
 
   static End end_at(int lane, const Side& side, int x) {
-    End end{.word = side.word - x, .shift = side.shift};
+    End end{Words{}, ~Words{}, side.word - x, side.shift};
     end.mask[lane] = side.mask;
     end.others[lane] = 0;
     return end;
   }
 
   Words cells_{};
-  End west_;
-  End east_;
+  End west_{Words{}, ~Words{}, 0, 0};
+  End east_ = west_;
   std::int64_t row_;
   std::int64_t plane_;
   int planes_;
