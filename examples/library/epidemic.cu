@@ -5,6 +5,8 @@
 #include <halostep/comm/placement.hpp>
 #include <halostep/solvers/replicate/solver.hpp>
 
+namespace {
+
 struct Epidemic {
   int people;
   double reproduction_number;
@@ -23,6 +25,8 @@ struct Epidemic {
     return people - susceptible;
   }
 };
+
+}  // namespace
 
 int main() {
   int support = 0;

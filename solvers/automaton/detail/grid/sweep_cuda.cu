@@ -2,6 +2,7 @@
 // beside and around it come from the cache.
 
 #include <bit>
+#include <utility>
 
 #include <halostep/core/detail/gpu.hpp>
 #include <halostep/solvers/automaton/detail/grid/sweep.hpp>
@@ -88,7 +89,7 @@ class Column {
   }
 
   [[nodiscard]] HALOSTEP_CELLS Word store(int y, std::size_t plane, Word cells) const {
-    if (static_cast<int>(plane) >= planes_) return 0;
+    if (std::cmp_greater_equal(plane, planes_)) return 0;
     to_[std::int64_t{y} * row_ + plane * plane_] = cells & cells_;
     return __popc(Law::occupied(cells & cells_));
   }
