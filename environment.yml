@@ -13,6 +13,8 @@ dependencies:
   - libboost-devel
   - fmt
   - libhwy
+  - libjpeg-turbo
+  - libpng
   - nlohmann_json
   - petsc=*=real*
   - h5py

@@ -5,6 +5,8 @@ halostep_layer(apps
   automaton_rule.cpp
   checkpoints.cpp
   command_line.cpp
+  corners_command.cpp
+  corners_report.cpp
   field_command.cpp
   field_input.cpp
   grid_options.cpp
@@ -26,8 +28,8 @@ halostep_layer(apps
   tsp_command.cpp
   tsp_options.cpp)
 target_link_libraries(halostep_apps
-  PUBLIC halostep_io halostep_automaton halostep_field halostep_obstacle halostep_option
-         halostep_particles halostep_replicate halostep_tissue halostep_tsp
+  PUBLIC halostep_io halostep_automaton halostep_corners halostep_field halostep_obstacle
+         halostep_option halostep_particles halostep_replicate halostep_tissue halostep_tsp
   PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
 
 add_executable(halostep main.cpp)

@@ -32,14 +32,17 @@ Index3 read_cell(const Setting& setting) {
   return cell;
 }
 
-std::vector<Stimulus> read_stimuli(const Setting& setting, const BigInteger& first_generation) {
+std::vector<Stimulus> read_stimuli(std::span<const Setting> settings,
+                                   const BigInteger& first_generation) {
   std::vector<Stimulus> stimuli;
-  for (const std::string_view item : setting.items(";")) {
-    const std::size_t at = item.find('@');
-    stimuli.push_back({read_cell(setting.part(item.substr(0, at))),
-                       at == std::string_view::npos
-                           ? first_generation
-                           : setting.part(item.substr(at + 1)).big_integer()});
+  for (const Setting& setting : settings) {
+    for (const std::string_view item : setting.items(";")) {
+      const std::size_t at = item.find('@');
+      stimuli.push_back({read_cell(setting.part(item.substr(0, at))),
+                         at == std::string_view::npos
+                             ? first_generation
+                             : setting.part(item.substr(at + 1)).big_integer()});
+    }
   }
   return stimuli;
 }
@@ -157,8 +160,7 @@ class Reader {
     if (problem_.steps < 0) setting("steps").fail_as("a number of generations");
     problem_.first_generation = BigInteger::parse(pattern_.header.generation);
     problem_.seed = setting("seed").integer();
-    if (given("stimulus"))
-      problem_.stimuli = read_stimuli(setting("stimulus"), problem_.first_generation);
+    problem_.stimuli = read_stimuli(settings_->each("stimulus"), problem_.first_generation);
     if (given("stimulus-interval"))
       problem_.stimulus_interval = setting("stimulus-interval").number();
     const BigInteger last = problem_.first_generation + problem_.steps;

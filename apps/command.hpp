@@ -38,6 +38,7 @@ struct Command {
   std::vector<OptionGroup> groups;
   std::function<ExitCode(Context&)> run;
   /// The name in the help of the file that follows the command, if it takes one. It sets "input".
+  /// With "..." after it, there may be several.
   std::string argument{};
   /// The first words of the sections that its config file may have, as in [signal NAME].
   std::vector<std::string> sections{};
@@ -57,6 +58,7 @@ Command tsp_command();
 Command automaton_command();
 Command tissue_command();
 Command replicate_command();
+Command corners_command();
 Command info_command();
 
 }  // namespace halostep

@@ -33,7 +33,8 @@ std::vector<Command> all_commands() {
        {"quiet", "", "", "show no progress"}}};
   std::vector commands{obstacle_command(),  option_command(),    field_command(),
                        particles_command(), tsp_command(),       automaton_command(),
-                       tissue_command(),    replicate_command(), info_command()};
+                       tissue_command(),    replicate_command(), corners_command(),
+                       info_command()};
   for (Command& command : commands) command.groups.push_back(general);
   return commands;
 }
@@ -110,7 +111,9 @@ std::variant<std::string, Invocation> parse_options(const Command& command,
     if (name == "help") return help(command);
     if (name == "version") return version_line();
     const std::string typed = excerpt(token.original_tokens.front());
-    if (token.position_key == 0 && !command.argument.empty() && !typed.ends_with(".ini")) {
+    const bool is_argument =
+        command.argument.ends_with("...") ? token.position_key >= 0 : token.position_key == 0;
+    if (is_argument && !command.argument.empty() && !typed.ends_with(".ini")) {
       settings.set_from_command_line("input", token.value.front());
       continue;
     }

@@ -28,9 +28,10 @@ std::vector<std::string_view> extensions_of(Output::Format text) {
     case opendx:
       return {".dx"};
     case csv:
+    case corners:
       return {".csv"};
     case tour:
-      return {".csv", ".tour"};
+      return {".tour", ".csv"};
     case pattern:
       return {".rle3"};
     default:
@@ -63,6 +64,7 @@ OptionGroup Output::options(Kind kind) {
     group.options[0].help +=
         ". FILE.dx is a grid's potential for VMD and PyMOL, and FILE.csv the values --at points";
   if (kind == Kind::tour) group.options[0].help += ". FILE.tour and FILE.csv are as for --tour";
+  if (kind == Kind::corners) group.options[0].help += ". FILE.csv is as for --corners";
   if (kind == Kind::pattern) group.options[0].help += ". FILE.rle3 is a pattern for Golly";
   if (kind == Kind::steps || kind == Kind::pattern)
     group.options.push_back(
@@ -137,6 +139,22 @@ void Output::warn_of_earlier_steps(Settings& settings, std::int64_t steps) const
   }
 }
 
+std::vector<std::filesystem::path> Output::own_files(const Settings& settings,
+                                                     const std::string& option, Format text) {
+  std::vector<std::filesystem::path> paths;
+  if (format_ == text) paths.push_back(path_);
+  if (!settings.given(option)) return paths;
+  const Setting& name = settings[option];
+  reserved_ = paths.emplace_back(name.path(name.text()));
+  ranks_.on_root([&] {
+    const std::vector<std::string_view> extensions = extensions_of(text);
+    if (std::ranges::count(extensions, lower_case(reserved_.extension().string())) == 0)
+      name.fail_as(fmt::format("a name that ends in {}", fmt::join(extensions, " or ")));
+    require_fit_to_write(reserved_, settings, option);
+  });
+  return paths;
+}
+
 std::filesystem::path Output::sidecar() const {
   return std::filesystem::path(path_).replace_extension(".xmf");
 }
@@ -160,7 +178,7 @@ bool Output::writes(const std::filesystem::path& file) const {
 }
 
 void Output::require_room_for(const Snapshot& result) const {
-  if (wanted() && format_ != Format::pattern)
+  if (wanted() && format_ != Format::pattern && format_ != Format::corners)
     ranks_.on_root([&] { require_disk_space(path_, {&result, 1}, encoding_); });
 }
 
@@ -208,7 +226,9 @@ void Output::flush_series() {
 }
 
 void Output::write_final(const Snapshot& result) {
-  if (!wanted() || format_ == Format::tour || format_ == Format::pattern) return;
+  if (!wanted() || format_ == Format::tour || format_ == Format::pattern ||
+      format_ == Format::corners)
+    return;
   if (format_ == Format::opendx) return write_opendx(ranks_, path_, result);
   if (format_ == Format::csv) return write_csv(ranks_, path_, result);
   write_result(ranks_, path_, result, encoding_);

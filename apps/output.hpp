@@ -16,8 +16,8 @@ void require_fit_to_write(const std::filesystem::path& path, const Settings& set
 /// Calls are collective, and do nothing if no output was asked for.
 class Output {
  public:
-  enum class Kind : std::uint8_t { single, steps, field, tour, pattern };
-  enum class Format : std::uint8_t { hdf5, opendx, csv, tour, pattern };
+  enum class Kind : std::uint8_t { single, steps, field, tour, pattern, corners };
+  enum class Format : std::uint8_t { hdf5, opendx, csv, tour, pattern, corners };
 
   static OptionGroup options(Kind kind);
 
@@ -28,16 +28,18 @@ class Output {
 
   [[nodiscard]] bool wanted() const { return !path_.empty(); }
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  /// The command itself writes a tour or a pattern.
+  /// The command itself writes a tour, a pattern or corners.
   [[nodiscard]] Format format() const { return format_; }
   [[nodiscard]] bool wants_step(std::int64_t step) const {
     return every_ > 0 && step % every_ == 0;
   }
   [[nodiscard]] std::int64_t steps_written() const { return std::ssize(series_); }
   [[nodiscard]] std::filesystem::path sidecar() const;
-  /// Notes a file that the command writes itself.
-  void reserve(const std::filesystem::path& file) { reserved_ = file; }
-  /// Whether a file is that one, the result, its sidecar or a step.
+  /// The files that the command writes itself: the output, if it is in a text format, and the one
+  /// that an option may name in the same format, which is checked. Collective.
+  std::vector<std::filesystem::path> own_files(const Settings& settings, const std::string& option,
+                                               Format text);
+  /// Whether a file is one of those, the result, its sidecar or a step.
   [[nodiscard]] bool writes(const std::filesystem::path& file) const;
 
   void require_room_for(const Snapshot& result) const;

@@ -53,6 +53,7 @@ class RunLoop {
     summary.rows.emplace_back("output", files_written());
     report(summary);
     if (will_resume()) return ExitCode::stopped;
+    if (summary.has_bad_input) return ExitCode::bad_input;
     return summary.shortfall.empty() ? ExitCode::done : ExitCode::not_converged;
   }
 
@@ -166,6 +167,7 @@ class RunLoop {
   }
 
   void report(const Summary& summary) const {
+    for (const std::string& refusal : summary.refusals) say(refusal);
     const std::string& message = summary.shortfall.empty() ? summary.caution : summary.shortfall;
     if (!message.empty()) say(message);
     if (!context_->ranks.is_root()) return;

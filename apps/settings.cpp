@@ -15,8 +15,8 @@ Settings::Settings(std::vector<Option> options) : options_(std::move(options)) {
 }
 
 void Settings::set_from_command_line(const std::string& name, const std::string& text) {
-  const std::string earlier = repeats(name) && given(name) ? given_.at(name).text() + ";" : "";
-  given_.insert_or_assign(name, Setting(earlier + text, "--" + name));
+  if (!repeats(name)) given_.erase(name);
+  given_[name].emplace_back(text, "--" + name);
 }
 
 void Settings::read_config(const std::filesystem::path& path, std::string_view text,
@@ -24,7 +24,7 @@ void Settings::read_config(const std::filesystem::path& path, std::string_view t
   note_input(path);
   const std::map<std::string, std::size_t> headings = read_headings(path, text, command, kinds);
   std::map<std::string, int> first_lines;
-  std::map<std::string, Setting> own;
+  std::map<std::string, std::vector<Setting>> own;
   for (const IniEntry& entry : parse_ini(text, path.string())) {
     const std::string place = fmt::format("{}:{}", path.string(), entry.line);
     const Setting line(entry.value, place);
@@ -45,9 +45,7 @@ void Settings::read_config(const std::filesystem::path& path, std::string_view t
     const auto [first, is_new] = first_lines.emplace(entry.key, entry.line);
     if (!is_new && !repeats(entry.key))
       line.fail(fmt::format("\"{}\" was already set on line {}", entry.key, first->second));
-    const std::string earlier = is_new ? "" : own.at(entry.key).text() + ";";
-    own.insert_or_assign(
-        entry.key, Setting(earlier + entry.value, place + ": " + entry.key, path.parent_path()));
+    own[entry.key].emplace_back(entry.value, place + ": " + entry.key, path.parent_path());
   }
   given_.merge(own);
 }
@@ -78,11 +76,15 @@ bool Settings::repeats(const std::string& name) const {
 }
 
 const Setting& Settings::operator[](const std::string& name) const {
-  return given(name) ? given_.at(name) : defaults_.at(name);
+  return given(name) ? given_.at(name).back() : defaults_.at(name);
+}
+
+std::span<const Setting> Settings::each(const std::string& name) const {
+  return given(name) ? given_.at(name) : std::span<const Setting>();
 }
 
 void Settings::resolve(const std::string& name, std::string text) {
-  resolved_[name] = std::move(text);
+  resolved_[name] = {std::move(text)};
 }
 
 std::filesystem::path Settings::input_file(const std::string& name) {
@@ -94,13 +96,25 @@ std::filesystem::path Settings::input_file(const std::string& name) {
   return path;
 }
 
+std::vector<std::filesystem::path> Settings::input_names(const std::string& name) {
+  std::vector<std::filesystem::path> paths;
+  for (const Setting& setting : each(name)) {
+    if (setting.text().empty()) setting.fail("name a file");
+    resolved_[name].push_back(absolute(paths.emplace_back(setting.path(setting.text()))).string());
+  }
+  return paths;
+}
+
 std::string Settings::config_text(std::span<const Option> options) const {
   std::string text;
   for (const Option& option : options) {
     if (resolved_.contains(option.name)) {
-      text += ini_line(option.name, resolved_.at(option.name));
-    } else if (given(option.name) || defaults_.contains(option.name)) {
-      text += ini_line(option.name, (*this)[option.name].text());
+      for (const std::string& value : resolved_.at(option.name))
+        text += ini_line(option.name, value);
+    } else if (given(option.name)) {
+      for (const Setting& value : each(option.name)) text += ini_line(option.name, value.text());
+    } else if (defaults_.contains(option.name)) {
+      text += ini_line(option.name, defaults_.at(option.name).text());
     }
   }
   return text;

@@ -12,7 +12,7 @@ struct Option {
   std::string value_name;  ///< empty for a flag
   std::string fallback;    ///< the default, if it has one
   std::string help;
-  bool repeats = false;  ///< whether several values add up, with ";" between them
+  bool repeats = false;  ///< whether it may be given several times
 };
 
 /// A part of a config file under a heading [KIND NAME], whose keys are no options.
@@ -37,6 +37,8 @@ class Settings {
   [[nodiscard]] bool given(const std::string& name) const { return given_.contains(name); }
   /// The option must be given or have a default.
   const Setting& operator[](const std::string& name) const;
+  /// Each value of an option that repeats.
+  [[nodiscard]] std::span<const Setting> each(const std::string& name) const;
 
   /// Records what an open choice became, or a path's absolute form, for config_text.
   void resolve(const std::string& name, std::string text);
@@ -45,6 +47,8 @@ class Settings {
 
   /// The file that an option names, which is noted as an input and resolved.
   std::filesystem::path input_file(const std::string& name);
+  /// The same for an option that repeats. Its values may stand for other files, so none is noted.
+  std::vector<std::filesystem::path> input_names(const std::string& name);
   /// The files that the run reads, which it must not overwrite.
   [[nodiscard]] const std::vector<std::filesystem::path>& inputs() const { return inputs_; }
   void note_input(const std::filesystem::path& path) { inputs_.push_back(path); }
@@ -61,9 +65,9 @@ class Settings {
   [[nodiscard]] bool repeats(const std::string& name) const;
 
   std::vector<Option> options_;
-  std::map<std::string, Setting> given_;
+  std::map<std::string, std::vector<Setting>> given_;
   std::map<std::string, Setting> defaults_;
-  std::map<std::string, std::string> resolved_;
+  std::map<std::string, std::vector<std::string>> resolved_;
   std::vector<std::filesystem::path> inputs_;
   std::vector<std::string> warnings_;
   std::vector<Section> sections_;

@@ -26,6 +26,9 @@ struct Summary {
   std::string shortfall{};
   /// Why a result that counts as done should be doubted, if it should.
   std::string caution{};
+  /// What was wrong with each input that was passed over. Only the first rank's are printed.
+  std::vector<std::string> refusals{};
+  bool has_bad_input = false;  ///< on every rank
 
   /// One object on one line. A number that is not finite becomes null.
   [[nodiscard]] std::string json() const;

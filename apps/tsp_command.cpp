@@ -70,21 +70,6 @@ Problem read_problem(Context& context, CityFile& file) {
   return problem;
 }
 
-std::vector<std::filesystem::path> tour_files(const Context& context, Output& output) {
-  std::vector<std::filesystem::path> paths;
-  if (output.format() == Output::Format::tour) paths.push_back(output.path());
-  if (!context.settings.given("tour")) return paths;
-  const Setting& tour = context.settings["tour"];
-  paths.push_back(tour.path(tour.text()));
-  context.ranks.on_root([&] {
-    if (!has_extension(paths.back(), {".tour", ".csv"}))
-      tour.fail_as("a name that ends in .tour or .csv");
-    require_fit_to_write(paths.back(), context.settings, "tour");
-  });
-  output.reserve(paths.back());
-  return paths;
-}
-
 Identity identity_of(const Problem& problem) {
   Checksum cities;
   cities.append(static_cast<std::uint64_t>(problem.cities.metric));
@@ -236,7 +221,8 @@ ExitCode run(Context& context) {
   CityFile file;
   Problem problem = read_problem(context, file);
   Output output(context, 0, Output::Format::tour);
-  std::vector<std::filesystem::path> paths = tour_files(context, output);
+  std::vector<std::filesystem::path> paths =
+      output.own_files(context.settings, "tour", Output::Format::tour);
   Checkpoints checkpoints(context, output, [&] { return identity_of(problem); });
   options.is_interrupted = [&] { return checkpoints.alarm().rings(); };
   TspStepper stepper(context, std::move(file), std::move(problem), options, std::move(paths),

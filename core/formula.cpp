@@ -50,7 +50,6 @@ constexpr auto infixes = std::to_array<Infix>({
 
 constexpr int max_nesting = 200;
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
 
 // NOLINTBEGIN(misc-no-recursion): the grammar is recursive, and max_nesting bounds the depth.

@@ -10,6 +10,12 @@ halostep_layer(io
   field_writer.cpp
   hdf5.cpp
   hdf5_points.cpp
+  images/hdf5_images.cpp
+  images/image_file.cpp
+  images/image_list.cpp
+  images/jpeg_file.cpp
+  images/netpbm_file.cpp
+  images/png_file.cpp
   ini_file.cpp
   input_table.cpp
   pending_file.cpp
@@ -26,4 +32,5 @@ halostep_layer(io
   tsplib_file.cpp
   vtk_links.cpp
   xdmf.cpp)
-target_link_libraries(halostep_io PUBLIC halostep_comm hdf5::hdf5 hdf5::hdf5_hl)
+target_link_libraries(halostep_io PUBLIC halostep_comm hdf5::hdf5 hdf5::hdf5_hl
+  PRIVATE JPEG::JPEG PNG::PNG)

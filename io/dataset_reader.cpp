@@ -16,9 +16,6 @@ using hdf5::check;
 using hdf5::Handle;
 
 Index3 grid_shape_of(hid_t dataset, const std::string& label) {
-  const H5T_class_t kind = H5Tget_class(Handle(H5Dget_type(dataset)));
-  if (kind != H5T_FLOAT && kind != H5T_INTEGER)
-    throw input_error(label + " does not hold real numbers");
   std::vector<std::size_t> extents = hdf5::shape_of(dataset);
   if (extents.empty() || extents.size() > 3 ||
       std::ranges::max(extents) > std::numeric_limits<int>::max()) {
@@ -46,14 +43,9 @@ struct GridDataset::Opened {
 
 GridDataset::GridDataset(const std::filesystem::path& file, const std::string& name) {
   Opened opened{file.string() + ":" + name, hdf5::open_input(file), {}, {}};
-  const hid_t dataset = H5Dopen2(opened.file, name.c_str(), H5P_DEFAULT);
-  if (dataset < 0) {
-    throw input_error(fmt::format("{} has no dataset \"{}\"; it holds {}", file.string(), name,
-                                  hdf5::root_entries(opened.file)));
-  }
-  opened.dataset = Handle(dataset);
-  opened.shape = grid_shape_of(dataset, opened.label);
-  opened.axes = hdf5::shape_of(dataset).size();
+  opened.dataset = hdf5::open_numbers(opened.file, file, name);
+  opened.shape = grid_shape_of(opened.dataset, opened.label);
+  opened.axes = hdf5::shape_of(opened.dataset).size();
   opened_ = std::make_shared<Opened>(std::move(opened));
 }
 

@@ -54,7 +54,8 @@ class FieldWriter {
   template <class Stored, class T>
   void write(const Snapshot& result, const DistributedField& field, const BoxReader<T>& read) {
     RowJoiner joiner(ranks_, result.owned);
-    std::vector<Box> pieces = result.is_list ? slabs(result.owned, 0) : joiner.slabs();
+    std::vector<Box> pieces =
+        result.slowest_axis() < 2 ? slabs(result.owned, result.slowest_axis()) : joiner.slabs();
     pieces.resize(ranks_.max(pieces.size()));  // a rank that has run out joins in with empty boxes
     const std::vector<std::size_t> shape = result.shape_of(field);
     Handle dataset;

@@ -30,6 +30,13 @@ Handle unlocked_access() {
   return access;
 }
 
+Handle text_type() {
+  Handle type(H5Tcopy(H5T_C_S1));
+  check(H5Tset_size(type, H5T_VARIABLE));
+  check(H5Tset_cset(type, H5T_CSET_UTF8));
+  return type;
+}
+
 Handle fixed_text_type(std::size_t length) {
   Handle type(H5Tcopy(H5T_C_S1));
   check(H5Tset_size(type, std::max<std::size_t>(length, 1)));
@@ -103,6 +110,20 @@ Handle open_input(const std::filesystem::path& path) {
   }
 }
 
+Handle open_numbers(hid_t file, const std::filesystem::path& path, const std::string& name,
+                    hid_t access) {
+  const hid_t found = H5Dopen2(file, name.c_str(), access);
+  if (found < 0) {
+    throw input_error(fmt::format("{} has no dataset \"{}\"; it holds {}", path.string(), name,
+                                  root_entries(file)));
+  }
+  Handle dataset(found);
+  const H5T_class_t kind = H5Tget_class(Handle(H5Dget_type(dataset)));
+  if (kind != H5T_FLOAT && kind != H5T_INTEGER)
+    throw input_error(fmt::format("{}:{} does not hold real numbers", path.string(), name));
+  return dataset;
+}
+
 std::vector<std::string> root_names(hid_t file) {
   std::vector<std::string> names;
   const auto note = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
@@ -125,11 +146,18 @@ void write_attribute(hid_t object, const std::string& name, hid_t type, hid_t sp
 }
 
 void write_attribute(hid_t object, const std::string& name, const std::string& text) {
-  const Handle type(H5Tcopy(H5T_C_S1));
-  check(H5Tset_size(type, H5T_VARIABLE));
-  check(H5Tset_cset(type, H5T_CSET_UTF8));
   const char* characters = text.c_str();
-  write_attribute(object, name, type, scalar_space(), static_cast<const void*>(&characters));
+  write_attribute(object, name, text_type(), scalar_space(), static_cast<const void*>(&characters));
+}
+
+Handle write_texts(hid_t parent, const std::string& name, std::span<const std::string> texts) {
+  std::vector<const char*> starts(texts.size());
+  std::ranges::transform(texts, starts.begin(), [](const std::string& t) { return t.c_str(); });
+  const Handle type = text_type();
+  Handle dataset(H5Dcreate2(parent, name.c_str(), type, list_space(texts.size()), H5P_DEFAULT,
+                            H5P_DEFAULT, H5P_DEFAULT));
+  check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<void*>(starts.data())));
+  return dataset;
 }
 
 void write_fixed_text(hid_t object, const std::string& name, const std::string& text) {

@@ -97,6 +97,9 @@ Handle open_to_add(const std::filesystem::path& path);
 Handle open_to_read(const std::filesystem::path& path);
 /// Opens a user's file to read. A failure is an input error.
 Handle open_input(const std::filesystem::path& path);
+/// Opens a dataset of a user's file. It is an input error if it is missing or holds no numbers.
+Handle open_numbers(hid_t file, const std::filesystem::path& path, const std::string& name,
+                    hid_t access = H5P_DEFAULT);
 std::vector<std::string> root_names(hid_t file);
 /// "/a, /b", for messages.
 std::string root_entries(hid_t file);
@@ -127,5 +130,8 @@ Handle write_dataset(hid_t parent, const std::string& name, hid_t space, const T
   check(H5Dwrite(dataset, type_of<T>(), H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
   return dataset;
 }
+
+/// As UTF-8 strings of variable length.
+Handle write_texts(hid_t parent, const std::string& name, std::span<const std::string> texts);
 
 }  // namespace halostep::hdf5

@@ -15,8 +15,6 @@ namespace {
 
 constexpr std::array<std::string_view, 5> number_names{"x", "y", "z", "charge", "radius"};
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 /// Numbers that fill their columns touch: at a minus sign, or after the three decimals of a
 /// coordinate.
 std::size_t first_word_length(std::string_view text) {

@@ -23,9 +23,14 @@ using hdf5::write_dataset;
 /// Without a shape, as a list.
 Handle write_column(hid_t parent, const Column& column, std::vector<std::size_t> shape = {}) {
   Handle dataset = std::visit(
-      [&](const auto& values) {
-        if (shape.empty()) shape = {values.size()};
-        return write_dataset(parent, column.name, hdf5::array_space(shape), values.data());
+      [&]<class T>(const std::vector<T>& values) {
+        if constexpr (std::is_same_v<T, std::string>) {
+          return hdf5::write_texts(parent, column.name, values);
+        } else {
+          if (shape.empty()) shape = {values.size() / column.components};
+          if (column.components > 1) shape.push_back(column.components);
+          return write_dataset(parent, column.name, hdf5::array_space(shape), values.data());
+        }
       },
       column.values);
   if (!column.units.empty()) hdf5::write_attribute(dataset, "units", column.units);
@@ -38,11 +43,21 @@ Handle write_scale(hid_t parent, const Column& column) {
   return scale;
 }
 
+Handle write_component_scale(hid_t parent, int components) {
+  std::vector<std::int64_t> numbers(components);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return write_scale(parent, {"component", numbers});
+}
+
 void write_table(hid_t file, const Table& table) {
-  const Handle group = create_group(file, table.name);
+  const Handle group =
+      table.name == "/" ? Handle(H5Gopen2(file, "/", H5P_DEFAULT)) : create_group(file, table.name);
   const Handle scale = write_scale(group, table.columns.front());
   for (const Column& column : std::span(table.columns).subspan(1)) {
-    check(H5DSattach_scale(write_column(group, column), scale, 0));
+    const Handle dataset = write_column(group, column);
+    check(H5DSattach_scale(dataset, scale, 0));
+    if (column.components > 1)
+      check(H5DSattach_scale(dataset, write_component_scale(group, column.components), 1));
   }
 }
 
@@ -78,16 +93,15 @@ std::vector<Handle> write_scales(hid_t file, const Snapshot& result) {
   std::vector<Handle> scales;
   if (result.is_list)
     check(H5DSset_scale(scales.emplace_back(H5Dopen2(file, "index", H5P_DEFAULT)), "index"));
-  for (int axis = 2; axis >= 0 && !result.is_list; --axis) {
+  for (int axis = result.slowest_axis(); axis >= 0 && !result.is_list; --axis) {
     std::vector<double> positions(result.grid.shape[axis]);
     for (int i = 0; i < result.grid.shape[axis]; ++i)
       positions[i] = result.grid.coordinate(axis, i);
     scales.push_back(
         write_scale(file, {std::string(1, "xyz"[axis]), positions, result.length_units}));
   }
-  if (std::ranges::count(result.fields, 3, &DistributedField::components) > 0) {
-    scales.push_back(write_scale(file, {"component", std::vector<std::int64_t>{0, 1, 2}}));
-  }
+  if (std::ranges::count(result.fields, 3, &DistributedField::components) > 0)
+    scales.push_back(write_component_scale(file, 3));
   return scales;
 }
 
@@ -120,7 +134,7 @@ void describe(const std::filesystem::path& path, const Snapshot& result) {
   write_attribute(file, {"format_version", result_format_version});
   write_attribute(file, {"halostep_version", version()});
   for (const Attribute& attribute : result.attributes) write_attribute(file, attribute);
-  describe_fields(file, result);
+  if (!result.fields.empty()) describe_fields(file, result);
   for (const Table& table : result.tables) write_table(file, table);
   for (const Array& array : result.arrays) write_array(file, array);
   if (result.suits_viewers()) write_vtk_links(file, result);

@@ -10,8 +10,6 @@ namespace {
 
 constexpr int letters = 24;  // A to X
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 /// The pairs of "size=30 pos=1,2,3" or of "x = 3, y = 2".
 std::map<std::string, std::string> keywords_of(std::string_view line) {
   std::map<std::string, std::string> values;

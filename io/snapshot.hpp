@@ -16,7 +16,7 @@ namespace halostep {
 /// A distributed array: each rank can read the box that it owns.
 struct DistributedField {
   std::string name;
-  std::variant<BoxReader<double>, BoxReader<std::int8_t>, BoxReader<std::uint8_t>,
+  std::variant<BoxReader<double>, BoxReader<float>, BoxReader<std::int8_t>, BoxReader<std::uint8_t>,
                BoxReader<std::int64_t>>
       read;
   int components = 1;  ///< the values of a node, which the reader gives together
@@ -25,13 +25,14 @@ struct DistributedField {
 
 struct Column {
   std::string name;
-  std::variant<std::vector<double>, std::vector<std::int64_t>> values;
+  std::variant<std::vector<double>, std::vector<std::int64_t>, std::vector<std::string>> values;
   std::string units{};
+  int components = 1;  ///< the values of a table's row, which lie together
 };
 
 /// Columns of one length. The first is the dimension scale of the others.
 struct Table {
-  std::string name;
+  std::string name;  ///< of its group, or "/"
   std::vector<Column> columns;
 };
 
@@ -56,24 +57,28 @@ struct Snapshot {
   std::vector<DistributedField> fields;  ///< a list's start with "position", if it has one
   std::optional<double> time{};
   bool is_list = false;
+  bool is_image = false;  ///< a grid without the axis z
   std::string length_units{};
   std::vector<Table> tables{};
   std::vector<Array> arrays{};
   std::vector<Attribute> attributes{};
 
+  [[nodiscard]] int slowest_axis() const { return is_list ? 0 : is_image ? 1 : 2; }
   /// A position or a shape as files list it: the slowest axis first, and `component` last if the
   /// field has several.
   [[nodiscard]] std::vector<std::size_t> axes(Index3 index, const DistributedField& field,
                                               int component) const {
     std::vector<std::size_t> list;
-    for (int axis = is_list ? 0 : 2; axis >= 0; --axis) list.push_back(index[axis]);
+    for (int axis = slowest_axis(); axis >= 0; --axis) list.push_back(index[axis]);
     if (field.components > 1) list.push_back(component);
     return list;
   }
   [[nodiscard]] std::vector<std::size_t> shape_of(const DistributedField& field) const {
     return axes(grid.shape, field, field.components);
   }
-  [[nodiscard]] bool suits_viewers() const { return !is_list || fields.front().name == "position"; }
+  [[nodiscard]] bool suits_viewers() const {
+    return !fields.empty() && (!is_list || fields.front().name == "position");
+  }
   /// Viewers need a spacing even on an axis of one node.
   [[nodiscard]] double viewer_spacing(int axis) const {
     return grid.shape[axis] > 1 ? grid.spacing(axis) : 1;

@@ -3,6 +3,14 @@ add_library(halostep_delays OBJECT support/delays.cpp)
 target_include_directories(halostep_delays PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(halostep_delays PUBLIC MPI::MPI_CXX)
 
+# OpenCV is the oracle and the peer of the corners. Its own CMake files come only with all its parts.
+find_path(OPENCV_HEADERS opencv2/imgproc.hpp PATH_SUFFIXES opencv4 REQUIRED)
+find_library(OPENCV_CORE opencv_core REQUIRED)
+find_library(OPENCV_IMGPROC opencv_imgproc REQUIRED)
+add_library(halostep_opencv INTERFACE)
+target_include_directories(halostep_opencv SYSTEM INTERFACE ${OPENCV_HEADERS})
+target_link_libraries(halostep_opencv INTERFACE ${OPENCV_IMGPROC} ${OPENCV_CORE})
+
 if(HALOSTEP_BENCHMARKS)
   add_subdirectory(bench)
 endif()
@@ -62,6 +70,8 @@ halostep_test(cells RANKS 1 3 4
           solvers/tissue/tissue_test.cpp)
 set_target_properties(test_cells PROPERTIES UNITY_BUILD OFF) # each file uses another namespace
 target_link_libraries(test_cells PRIVATE $<TARGET_NAME_IF_EXISTS:CUDA::cudart_static>)
+halostep_test(corners RANKS 1 2 3 5 LIBRARIES halostep_corners halostep_io halostep_opencv hwy::hwy
+  SOURCES solvers/corners/detector_test.cpp solvers/corners/solver_test.cpp)
 
 # The program as users run it.
 add_library(full_disk MODULE support/full_disk.cpp)

@@ -6,6 +6,8 @@
 namespace halostep {
 namespace {
 
+constexpr std::size_t most_a_call = 1 << 30;  // MPI counts bytes in an int
+
 MPI_Comm duplicate(MPI_Comm original) {
   MPI_Comm copy = MPI_COMM_NULL;
   check_mpi(MPI_Comm_dup(original, &copy));
@@ -50,10 +52,19 @@ void Communicator::sum_in_place(std::span<double> values) const {
 }
 
 void Communicator::broadcast_bytes(std::span<std::byte> bytes, int root) const {
-  constexpr std::size_t most_a_call = 1 << 30;
   for (std::size_t done = 0; done < bytes.size(); done += most_a_call) {
     check_mpi(MPI_Bcast(&bytes[done], static_cast<int>(std::min(most_a_call, bytes.size() - done)),
                         MPI_BYTE, root, handle()));
+  }
+}
+
+void Communicator::pass_to_root(std::span<std::byte> bytes, int sender) const {
+  constexpr int tag = 32767;  // the highest that every MPI has, clear of those of halos
+  for (std::size_t done = 0; done < bytes.size(); done += most_a_call) {
+    const auto count = static_cast<int>(std::min(most_a_call, bytes.size() - done));
+    check_mpi(is_root() ? MPI_Recv(&bytes[done], count, MPI_BYTE, sender, tag, handle(),
+                                   MPI_STATUS_IGNORE)
+                        : MPI_Send(&bytes[done], count, MPI_BYTE, 0, tag, handle()));
   }
 }
 

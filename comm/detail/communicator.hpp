@@ -56,6 +56,23 @@ class Communicator {
   }
   [[nodiscard]] std::vector<std::string> gather(const std::string& mine) const;
 
+  /// All ranks' strings or vectors, end to end, on the first rank. The others get an empty one.
+  template <class List>
+  [[nodiscard]] List collect(List list) const {
+    const std::vector<std::size_t> lengths = gather(list.size());
+    if (!is_root()) {
+      pass_to_root(std::as_writable_bytes(std::span(list)), rank_);
+      return {};
+    }
+    list.resize(std::reduce(lengths.begin(), lengths.end()));
+    std::size_t start = 0;
+    for (int rank = 1; rank < size_; ++rank) {
+      start += lengths[rank - 1];
+      pass_to_root(std::as_writable_bytes(std::span(list).subspan(start, lengths[rank])), rank);
+    }
+    return list;
+  }
+
   template <class T>
   [[nodiscard]] T max(T mine) const {
     return std::ranges::max(gather(mine));
@@ -106,6 +123,7 @@ class Communicator {
   Communicator(Adopt, MPI_Comm owned);
 
   void broadcast_bytes(std::span<std::byte> bytes, int root) const;
+  void pass_to_root(std::span<std::byte> bytes, int sender) const;
   void share(const std::optional<Error>& failure) const;
 
   std::shared_ptr<MPI_Comm> handle_;

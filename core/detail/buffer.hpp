@@ -45,6 +45,18 @@ class Buffer {
   Buffer& operator=(Buffer&&) noexcept = default;
   ~Buffer() = default;
 
+  /// Makes room for at least this many values. If it has to grow, the old ones are lost.
+  void reserve(const Device& device, std::size_t size) {
+    if (size <= size_) return;
+    *this = {};
+    *this = Buffer(device, size);
+  }
+  void reserve_on_host(const Device& device, std::size_t size) {
+    if (size <= size_) return;
+    *this = {};
+    *this = on_host(device, size);
+  }
+
   [[nodiscard]] T* data() const { return reinterpret_cast<T*>(memory_.get()); }
   [[nodiscard]] std::span<T> span() const { return {data(), size_}; }
 

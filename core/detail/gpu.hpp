@@ -24,6 +24,8 @@ int count();
 /// The cause of a count of 0.
 std::string why_none();
 void select(int index);
+/// Each thread has a selection of its own.
+int selected();
 
 // These describe the selected GPU.
 std::string name();
@@ -48,6 +50,8 @@ std::shared_ptr<CUstream_st> make_stream();
 void synchronize(Stream stream);
 /// Throws if the kernel just launched could not start.
 void check_launch();
+/// Throws for the `cudaError_t` of a library such as CUB.
+void check_library(int status);
 
 std::shared_ptr<CUevent_st> make_event();
 void record(Event event, Stream stream);

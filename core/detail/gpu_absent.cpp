@@ -14,6 +14,7 @@ std::string runtime_version() { return {}; }
 int count() { return 0; }
 std::string why_none() { return "this halostep was built without CUDA"; }
 void select(int) { absent(); }
+int selected() { absent(); }
 std::string name() { absent(); }
 std::string bus_id() { absent(); }
 int multiprocessors() { absent(); }
@@ -27,6 +28,7 @@ std::shared_ptr<std::byte> import_memory(const MemoryHandle&) { absent(); }
 std::shared_ptr<CUstream_st> make_stream() { absent(); }
 void synchronize(Stream) { absent(); }
 void check_launch() { absent(); }
+void check_library(int) { absent(); }
 std::shared_ptr<CUevent_st> make_event() { absent(); }
 void record(Event, Stream) { absent(); }
 bool reached(Event) { absent(); }

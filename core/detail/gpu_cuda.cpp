@@ -21,12 +21,6 @@ void check(cudaError_t status, std::string_view action) {
   throw machine_error(fmt::format("CUDA could not {}: {}", action, cudaGetErrorString(status)));
 }
 
-int selected() {
-  int index = 0;
-  check(cudaGetDevice(&index), "find the selected GPU");
-  return index;
-}
-
 std::string allocation_of(std::size_t bytes, std::string_view kind) {
   return fmt::format("allocate {} of {} memory", bytes_text(static_cast<double>(bytes)), kind);
 }
@@ -49,6 +43,12 @@ std::string why_none() {
 }
 
 void select(int index) { check(cudaSetDevice(index), fmt::format("use GPU {}", index)); }
+
+int selected() {
+  int index = 0;
+  check(cudaGetDevice(&index), "find the selected GPU");
+  return index;
+}
 
 std::string name() {
   cudaDeviceProp properties{};
@@ -121,6 +121,8 @@ std::shared_ptr<CUstream_st> make_stream() {
 void synchronize(Stream stream) { check(cudaStreamSynchronize(stream), "finish its work"); }
 
 void check_launch() { check(cudaGetLastError(), "start a kernel"); }
+
+void check_library(int status) { check(static_cast<cudaError_t>(status), "start a kernel"); }
 
 std::shared_ptr<CUevent_st> make_event() {
   Event event = nullptr;

@@ -8,6 +8,7 @@
 
 namespace halostep {
 
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 std::string lower_case(std::string_view text);
 std::string upper_case(std::string_view text);
 std::string_view trim(std::string_view text);

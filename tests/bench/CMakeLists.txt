@@ -2,7 +2,11 @@ find_package(benchmark REQUIRED)
 add_executable(halostep-bench)
 halostep_sources(halostep-bench
   automaton.cpp
+  corners.cpp
+  corners_variants_cpu.cpp
+  corners_variants_cuda.cu
   field.cpp
+  gauges.cpp
   harness.cpp
   obstacle_baselines_cuda.cu
   obstacle_multigrid.cpp
@@ -18,7 +22,7 @@ halostep_sources(halostep-bench
 set_target_properties(halostep-bench PROPERTIES UNITY_BUILD OFF) # each file uses another namespace
 target_link_libraries(halostep-bench PRIVATE
   halostep_automaton halostep_field halostep_io halostep_obstacle halostep_option halostep_particles
-  halostep_replicate halostep_tissue halostep_tsp
+  halostep_corners halostep_replicate halostep_tissue halostep_tsp halostep_opencv ${CMAKE_DL_LIBS}
   halostep_delays fmt::fmt benchmark::benchmark OpenMP::OpenMP_CXX hwy::hwy)
 if(HALOSTEP_CUDA)
   target_link_libraries(halostep-bench PRIVATE CUDA::cublas)

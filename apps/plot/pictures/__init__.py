@@ -1,6 +1,7 @@
 """The natural picture of each command's result."""
 
 from .automaton import draw_automaton
+from .corners import draw_corners
 from .field import draw_field
 from .obstacle import draw_obstacle
 from .option import draw_option
@@ -18,4 +19,5 @@ PICTURES = {
     "automaton": draw_automaton,
     "tissue": draw_tissue,
     "replicate": draw_replicate,
+    "corners": draw_corners,
 }

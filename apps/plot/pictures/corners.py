@@ -1,0 +1,112 @@
+"""The picture of corners."""
+
+import math
+import os
+from pathlib import Path
+
+import h5py
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import SymLogNorm
+from matplotlib.figure import Figure
+from matplotlib.image import imread
+
+from .common import CONTACT_COLOUR, MOST_PIXELS, MOST_POINTS, Values, counted, finite_or_nan, plain
+
+MOST_PANELS = 12
+LUMA = [0.299, 0.587, 0.114]
+
+
+def stride_for(result: h5py.File, index: int) -> int:
+    side = max(result["images/width"][index], result["images/height"][index])
+    return max(1, -(-int(side) // MOST_PIXELS))
+
+
+def file_of(result: h5py.File, index: int) -> Path:
+    return Path(os.fsdecode(result["images/file"][index]))
+
+
+def title_of(result: h5py.File, index: int) -> str:
+    images = result["images"]
+    name = os.fsencode(file_of(result, index).name).decode(errors="replace")
+    frame = f", frame {images['frame'][index]}" if images["dataset"][index] else ""
+    outcome = "failed" if images["error"][index] else counted(images["count"][index], "corner")
+    return f"{plain(name)}{frame}: {outcome}"
+
+
+def original(result: h5py.File, index: int) -> Values | None:
+    """A batch's result holds no pixels, so they come from the input, if that is still there."""
+    images, step = result["images"], stride_for(result, index)
+    shape = (images["height"][index], images["width"][index])
+    try:
+        if images["dataset"][index]:
+            with h5py.File(file_of(result, index), "r") as file:
+                data = file[images["dataset"][index]]
+                is_lone = data.ndim == 2 or (data.ndim == 3 and data.shape[2] in (1, 3, 4))
+                pixels = data[:] if is_lone else data[images["frame"][index]]
+        else:
+            pixels = imread(file_of(result, index))
+    except Exception:  # each of the image libraries has errors of its own
+        return None
+    if pixels.shape[:2] != shape:
+        return None
+    pixels = np.atleast_3d(pixels[::step, ::step])
+    grey: Values = pixels[..., :3] @ LUMA if pixels.shape[2] > 2 else pixels[..., 0]
+    return grey
+
+
+def extent_of(result: h5py.File, index: int, pixels: Values) -> list[float]:
+    step = stride_for(result, index)
+    height, width = (step * (count - 0.5) for count in pixels.shape)
+    return [-step / 2, width, height, -step / 2]
+
+
+def show(panel: Axes, result: h5py.File, index: int, pixels: Values | None) -> None:
+    images = result["images"]
+    panel.set(title=title_of(result, index), aspect="equal")
+    if images["error"][index]:
+        panel.set_axis_off()
+        return
+    if pixels is not None:
+        panel.imshow(finite_or_nan(pixels), cmap="gray", extent=extent_of(result, index, pixels))
+    first = int(images["count"][:index].sum())
+    strongest = slice(first, first + min(images["count"][index], MOST_POINTS))
+    x, y = result["corners"][strongest].T
+    panel.plot(x, y, "+", color=CONTACT_COLOUR, markersize=6 if len(x) < 2000 else 2)
+    panel.set(xlim=(-0.5, images["width"][index] - 0.5), ylim=(images["height"][index] - 0.5, -0.5))
+
+
+def draw_lone(result: h5py.File) -> Figure:
+    figure = Figure(figsize=(14, 6.5), layout="constrained")
+    left, right = figure.subplots(1, 2, sharex=True, sharey=True)
+    step = stride_for(result, 0)
+    response = finite_or_nan(result["response"][::step, ::step])
+    top = float(np.nanmax(np.abs(response), initial=0)) or 1
+    drawn = right.imshow(
+        response,
+        cmap="RdBu_r",
+        norm=SymLogNorm(top / 1000, vmin=-top, vmax=top),
+        extent=extent_of(result, 0, response),
+    )
+    right.set(title="response: above 0 at corners, below on edges", xlabel="x")
+    figure.colorbar(drawn, ax=right, shrink=0.7)
+    show(left, result, 0, result["image"][::step, ::step])
+    left.set(xlabel="x", ylabel="y")
+    return figure
+
+
+def draw_corners(result: h5py.File, _point: list[float] | None) -> Figure:
+    """One image with its corners beside its response, or the first images of a batch."""
+    if "response" in result:
+        return draw_lone(result)
+    total = len(result["images/index"])
+    shown = min(total, MOST_PANELS)
+    columns = math.ceil(shown**0.5)
+    rows = math.ceil(shown / columns)
+    figure = Figure(figsize=(4.5 * columns, 4 * rows), layout="constrained")
+    for index in range(shown):
+        pixels = None if result["images/error"][index] else original(result, index)
+        show(figure.add_subplot(rows, columns, index + 1), result, index, pixels)
+    rest = f", of which these are the first {shown}" if shown < total else ""
+    figure.suptitle(f"{counted(len(result['corners']), 'corner')} in {total:,} images{rest}")
+    return figure

@@ -1,0 +1,102 @@
+#include <halostep/io/images/hdf5_images.hpp>
+
+#include <fmt/ranges.h>
+
+namespace halostep {
+namespace {
+
+using hdf5::check;
+using hdf5::Handle;
+
+bool has_colours(std::span<const std::size_t> shape) {
+  return shape.size() > 2 && (shape.back() == 3 || shape.back() == 4);
+}
+
+bool is_image_shape(std::span<const std::size_t> shape) {
+  return shape.size() == 2 || shape.size() == 3 ||
+         (shape.size() == 4 && (has_colours(shape) || shape.back() == 1));
+}
+
+std::string only_image_in(hid_t file, const std::filesystem::path& path) {
+  std::vector<std::string> names;
+  const auto note = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
+    static_cast<std::vector<std::string>*>(list)->push_back(std::string("/") + name);
+    return 0;
+  };
+  check(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, note, &names));
+  std::erase_if(names, [&](const std::string& name) {
+    const hid_t dataset = H5Dopen2(file, name.c_str(), H5P_DEFAULT);
+    return dataset < 0 || !is_image_shape(hdf5::shape_of(Handle(dataset)));
+  });
+  require(!names.empty(), "{} holds no dataset of two or three dimensions", path.string());
+  require(names.size() == 1, "{0} holds several images ({1}); name one, as in {0}:{2}",
+          path.string(), excerpt(fmt::to_string(fmt::join(names, ", "))), names.front());
+  return names.front();
+}
+
+float white_of(hid_t type) {
+  if (H5Tget_class(type) != H5T_INTEGER || H5Tget_sign(type) != H5T_SGN_NONE) return 1;
+  if (H5Tget_size(type) == 1) return 255;
+  return H5Tget_size(type) == 2 ? 65535 : 1;
+}
+
+}  // namespace
+
+Hdf5Images::Hdf5Images(const std::filesystem::path& file, std::string name)
+    : file_(hdf5::open_input(file)),
+      name_(name.empty() ? only_image_in(file_, file) : std::move(name)),
+      label_(file.string() + ":" + name_) {
+  // A chunk often spans several frames, and would otherwise be unpacked again for each.
+  const Handle access(H5Pcreate(H5P_DATASET_ACCESS));
+  check(H5Pset_chunk_cache(access, 100'003, std::size_t{256} << 20, 1));
+  dataset_ = hdf5::open_numbers(file_, file, name_, access);
+  shape_ = hdf5::shape_of(dataset_);
+  require(is_image_shape(shape_) && std::ranges::min(shape_) > 0,
+          "{} has shape ({}), but images have shape (height, width) or (frames, height, width), "
+          "and then 3 or 4 for colour",
+          label_, fmt::join(shape_, ", "));
+  const bool has_channels = has_colours(shape_) || (shape_.size() > 2 && shape_.back() == 1);
+  is_stack_ = shape_.size() == (has_channels ? 4 : 3);
+  samples_ = {has_channels ? static_cast<int>(shape_.back()) : 1,
+              white_of(Handle(H5Dget_type(dataset_)))};
+  std::ignore = header(0);  // a stack of the wrong size is one mistake
+}
+
+Image Hdf5Images::header(std::size_t frame) const {
+  const int down = is_stack_ ? 1 : 0;
+  return samples_.image(shape_[down + 1], shape_[down],
+                        is_stack_ ? fmt::format("{}[{}]", label_, frame) : label_);
+}
+
+void Hdf5Images::read_rows(std::size_t frame, int first, int count, void* to) const {
+  if (samples_.channels == 1) {
+    const std::array types{H5T_NATIVE_UINT8, H5T_NATIVE_UINT16, H5T_NATIVE_FLOAT};
+    return read_block(frame, first, count, types[static_cast<int>(samples_.pixel_type())], to);
+  }
+  const int width = header(frame).width;
+  const std::int64_t row_length = std::int64_t{width} * samples_.channels;
+  const int block = std::clamp(static_cast<int>((1 << 22) / row_length), 1, count);
+  std::vector<float> colours(block * row_length);
+  for (int done = 0; done < count; done += block) {
+    const int rows = std::min(block, count - done);
+    read_block(frame, first + done, rows, H5T_NATIVE_FLOAT, colours.data());
+    for (int y = 0; y < rows; ++y) samples_.convert(&colours[y * row_length], width, to, done + y);
+  }
+}
+
+void Hdf5Images::read_block(std::size_t frame, int first, int count, hid_t type, void* to) const {
+  std::vector<std::size_t> start(shape_.size());
+  std::vector<std::size_t> counts = shape_;
+  start[0] = frame;
+  counts[0] = 1;
+  start[is_stack_ ? 1 : 0] = first;
+  counts[is_stack_ ? 1 : 0] = count;
+  try {
+    check(H5Dread(dataset_, type, hdf5::array_space(counts), hdf5::selection(shape_, start, counts),
+                  H5P_DEFAULT, to));
+  } catch (const Error& error) {
+    throw input_error(fmt::format("{} cannot be read: {}", header(frame).name, error.what()));
+  }
+}
+
+}  // namespace halostep

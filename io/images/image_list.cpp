@@ -1,0 +1,118 @@
+#include <halostep/io/images/image_list.hpp>
+
+#include <mutex>
+#include <optional>
+
+#include <halostep/io/images/hdf5_images.hpp>
+#include <halostep/io/images/image_file.hpp>
+#include <halostep/io/text_file.hpp>
+
+namespace halostep {
+namespace {
+
+bool has_hdf5_name(const std::filesystem::path& path) {
+  return has_extension(path, {".h5", ".hdf5", ".hdf", ".nxs"});
+}
+
+ImagePlace place_named(const std::filesystem::path& name) {
+  const std::string text = name.string();
+  std::size_t colon = text.rfind(":/");
+  if (colon == std::string::npos) colon = text.rfind(':');
+  if (std::error_code unknown; colon == std::string::npos || exists(name, unknown)) return {name};
+  return {text.substr(0, colon), text.substr(colon + 1)};
+}
+
+}  // namespace
+
+/// Parallel HDF5 serves one thread at a time. The dataset used last stays open for its next frame.
+class ImageList::Hdf5Gate {
+ public:
+  template <class Work>
+  auto with(const ImagePlace& place, const Work& work) {
+    const std::scoped_lock lock(mutex_);
+    if (!open_ || place.file != file_ || place.dataset != open_->name()) {
+      open_.emplace(place.file, place.dataset);
+      file_ = place.file;
+    }
+    return work(*open_);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::filesystem::path file_;
+  std::optional<Hdf5Images> open_;
+};
+
+ImageList::ImageList(std::span<const std::filesystem::path> names)
+    : gate_(std::make_shared<Hdf5Gate>()) {
+  for (const std::filesystem::path& name : names) {
+    if (std::error_code unknown; is_directory(name, unknown)) {
+      add_folder(name);
+    } else {
+      add_file(name);
+    }
+  }
+}
+
+void ImageList::add_folder(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> found;
+  std::error_code failure;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, failure)) {
+    const bool is_hidden = entry.path().filename().string().starts_with('.');
+    if (!is_hidden && has_extension(entry, {".png", ".jpg", ".jpeg", ".pgm", ".ppm", ".pnm"}))
+      found.push_back(entry);
+  }
+  require(!failure, "cannot read {}: {}", folder.string(), failure.message());
+  require(!found.empty(), "the folder {} has no PNG, JPEG or PGM file", folder.string());
+  std::ranges::sort(found);
+  for (const std::filesystem::path& file : found) add_file(file);
+}
+
+void ImageList::add_file(const std::filesystem::path& name) {
+  Entry entry{size_, place_named(name)};
+  std::size_t frames = 1;
+  try {
+    if (!entry.place.dataset.empty() || has_hdf5_name(entry.place.file)) {
+      gate_->with(entry.place, [&](const Hdf5Images& images) {
+        entry.place.dataset = images.name();
+        frames = images.frames();
+      });
+    }
+  } catch (const hdf5::Failure& failure) {
+    entry.error = fmt::format("{} is damaged: {}", entry.place.file.string(), failure.what());
+  } catch (const Error& error) {
+    entry.error = error.what();
+  }
+  require(std::cmp_less_equal(frames, most_images - size_),
+          "{} brings the run over its limit of {} images", name.string(), most_images);
+  size_ += static_cast<std::int64_t>(frames);
+  entries_.push_back(std::move(entry));
+}
+
+const ImageList::Entry& ImageList::entry_of(std::int64_t index) const {
+  return *std::prev(std::ranges::upper_bound(entries_, index, {}, &Entry::first));
+}
+
+std::vector<std::filesystem::path> ImageList::files() const {
+  std::vector<std::filesystem::path> all(entries_.size());
+  std::ranges::transform(entries_, all.begin(), [](const Entry& e) { return e.place.file; });
+  return all;
+}
+
+ImagePlace ImageList::place(std::int64_t index) const {
+  const Entry& entry = entry_of(index);
+  return {entry.place.file, entry.place.dataset, index - entry.first};
+}
+
+Image ImageList::open(std::int64_t index) const {
+  if (const std::string& error = entry_of(index).error; !error.empty()) throw input_error(error);
+  const ImagePlace where = place(index);
+  if (where.dataset.empty()) return open_image_file(where.file);
+  Image image = gate_->with(where, [&](const Hdf5Images& all) { return all.header(where.frame); });
+  image.read = [gate = gate_, where](int first, int count, void* to) {
+    gate->with(where, [&](const Hdf5Images& all) { all.read_rows(where.frame, first, count, to); });
+  };
+  return image;
+}
+
+}  // namespace halostep

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include <halostep/core/image.hpp>
+
+namespace halostep {
+
+/// Where an image is kept.
+struct ImagePlace {
+  std::filesystem::path file;
+  std::string dataset{};  ///< in an HDF5 file
+  std::int64_t frame = 0;
+};
+
+/// The images that a user's names stand for: files, folders of them, and FILE.h5[:/DATASET].
+/// What is wrong with one of them shows only when it is opened, so the others can be used.
+class ImageList {
+ public:
+  static constexpr std::int64_t most_images = 10'000'000;
+
+  explicit ImageList(std::span<const std::filesystem::path> names);
+
+  [[nodiscard]] std::int64_t size() const { return size_; }
+  [[nodiscard]] std::vector<std::filesystem::path> files() const;
+  [[nodiscard]] ImagePlace place(std::int64_t index) const;
+  /// Threads may open and read different images at once.
+  [[nodiscard]] Image open(std::int64_t index) const;
+
+ private:
+  struct Entry {
+    std::int64_t first;  ///< the index of its first frame
+    ImagePlace place;
+    std::string error{};
+  };
+  class Hdf5Gate;
+
+  void add_folder(const std::filesystem::path& folder);
+  void add_file(const std::filesystem::path& name);
+  [[nodiscard]] const Entry& entry_of(std::int64_t index) const;
+
+  std::vector<Entry> entries_;
+  std::int64_t size_ = 0;
+  std::shared_ptr<Hdf5Gate> gate_;
+};
+
+}  // namespace halostep

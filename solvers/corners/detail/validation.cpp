@@ -1,0 +1,39 @@
+#include <halostep/solvers/corners/detail/validation.hpp>
+
+#include <halostep/core/detail/boxes.hpp>
+#include <halostep/core/detail/require.hpp>
+
+namespace halostep::corners {
+
+void validate(const Options& options) {
+  require(options.k >= 0 && options.k < 0.25,
+          "Harris's k is {}, but it must be from 0 to below 0.25, where no corner is left",
+          options.k);
+  require(options.quality >= 0 && options.quality < 1,
+          "the quality is {}, but it is a share of the largest response, from 0 to below 1",
+          options.quality);
+  require_not_negative(options.min_distance, "the minimum distance");
+  require(options.max_corners.value_or(1) > 0, "the most corners is {}, but it must be positive",
+          options.max_corners.value_or(1));
+}
+
+void validate(const Image& image, int strips) {
+  require(std::min(image.width, image.height) > 0 &&
+              std::max(image.width, image.height) <= most_pixels_a_side,
+          "{} has {}x{} pixels, but each side must have from 1 to {}", image.name, image.width,
+          image.height, most_pixels_a_side);
+  require(image.pixels != nullptr || image.read, "{} has neither pixels nor a reader", image.name);
+  constexpr std::int64_t most_pixels = 4'000'000'000;  // with their halos, they count in 32 bits
+  const auto most_rows = static_cast<int>(std::min<std::int64_t>(most_pixels / image.width, 1e9));
+  require(divide_up(image.height, strips) <= most_rows,
+          "{} has {}x{} pixels, and a rank takes 4e9 at most; use at least {} ranks", image.name,
+          image.width, image.height, divide_up(image.height, most_rows));
+}
+
+void validate_magnitude(const Image& image, float largest) {
+  require(largest == 0 || (largest >= 1e-6F && largest <= 1e8F),
+          "the values of {} reach {}, but the largest must be from 1e-6 to 1e8; scale them",
+          image.name, largest);
+}
+
+}  // namespace halostep::corners

@@ -1,0 +1,86 @@
+#include <halostep/solvers/corners/detail/workspace.hpp>
+
+#include <halostep/core/detail/copy.hpp>
+#include <halostep/core/detail/gpu.hpp>
+#include <halostep/core/detail/require.hpp>
+
+namespace halostep::corners {
+
+Workspace::Workspace(const Device& device, const Options& options)
+    : device_(device), options_(options), selector_(make_selector(device)), peak_(device, 1) {}
+
+void Workspace::load(const Image& image, Rows owned) {
+  strip_ = on_host_ = {};
+  const Rows rows = owned.grown(1, image.height);  // a maximum is compared with its neighbours
+  const Rows held = rows.grown(response_reach, image.height);
+  const std::size_t bytes = held.count() * image.row_bytes();
+  const void* pixels = nullptr;
+  if (image.pixels != nullptr) {
+    pixels = static_cast<const std::byte*>(image.pixels) + held.first * image.row_bytes();
+  } else if (bytes > 0) {
+    decoded_.reserve_on_host(device_, bytes);
+    image.read(held.first, held.count(), decoded_.data());
+    pixels = decoded_.data();
+  }
+  response_.reserve(device_, std::int64_t{rows.count()} * image.width);
+  strip_ = on_host_ = {image.width, image.height, image.type,       held,
+                       pixels,      rows,         response_.data(), peak_.data()};
+  if (!device_.is_gpu() || bytes == 0) return;
+  uploaded_.reserve(device_, bytes);
+  gpu::copy(device_.stream(), pixels, uploaded_.data(), bytes);
+  strip_.pixels = uploaded_.data();
+}
+
+float Workspace::largest_magnitude() const {
+  if (on_host_.type != PixelType::float32) return 1;
+  const auto* pixels = static_cast<const float*>(on_host_.pixels);
+  const std::int64_t count = std::int64_t{on_host_.held.count()} * on_host_.width;
+  float largest = 0;
+#pragma omp simd reduction(max : largest)
+  for (std::int64_t i = 0; i < count; ++i) {
+    const float magnitude = pixels[i] == pixels[i] ? std::abs(pixels[i]) : 0;
+    largest = magnitude > largest ? magnitude : largest;
+  }
+  return largest;
+}
+
+void Workspace::respond() {
+  zero(device_, peak_.data(), sizeof(float));
+  corners::respond(device_, strip_, Measure(options_, strip_.type));
+}
+
+float Workspace::peak() const {
+  float value = 0;
+  transfer(device_, peak_.data(), &value, sizeof(value));
+  return value;
+}
+
+void Workspace::set_peak(float peak) { transfer(device_, &peak, peak_.data(), sizeof(peak)); }
+
+std::vector<Corner> Workspace::select() {
+  std::vector<Corner> corners = selector_->select(strip_, Criteria(options_));
+  device_.synchronize();  // even with nothing to search, the pixels may still be on their way
+  return corners;
+}
+
+void Workspace::read_response(const Box& box, std::span<float> to) const {
+  const Box whole{{0, strip_.rows.first, 0}, {strip_.width, strip_.rows.end, 1}};
+  require_readable_box(box, whole, 1, to.size());
+  download(device_, box, to, [&](View<float> view) {
+    copy(device_, packed_view(strip_.response, whole), view, box);
+  });
+}
+
+void Workspace::read_intensity(const Box& box, std::span<float> to) const {
+  const float white = white_of(on_host_.type);
+  with_pixel_type(on_host_.type, [&]<class T> {
+    auto next = to.begin();
+    for (int y = box.lower.y; y < box.upper.y; ++y) {
+      const T* row = on_host_.pixel_row<T>(y);
+      next = std::transform(row + box.lower.x, row + box.upper.x, next,
+                            [&](T pixel) { return static_cast<float>(pixel) / white; });
+    }
+  });
+}
+
+}  // namespace halostep::corners
