@@ -13,6 +13,17 @@ HALOSTEP_STAGE Along<V> along(V left, V centre, V right) {
   return {right - left, plus_twice(left + right, centre)};
 }
 
+template <class V>
+struct Gradient {
+  V x, y;
+};
+
+template <class V>
+HALOSTEP_STAGE Gradient<V> sobel(const Along<V>& above, const Along<V>& here,
+                                 const Along<V>& below) {
+  return {plus_twice(above.slope + below.slope, here.slope), below.smooth - above.smooth};
+}
+
 /// The products of a gradient's components, or sums of them.
 template <class V>
 struct Tensor {
@@ -20,32 +31,35 @@ struct Tensor {
 };
 
 template <class V>
+HALOSTEP_STAGE Tensor<V> products(const Gradient<V>& g) {
+  return {g.x * g.x, g.x * g.y, g.y * g.y};
+}
+
+template <class V>
+HALOSTEP_STAGE Tensor<V> plus_products(const Tensor<V>& sum, const Gradient<V>& g) {
+  return {multiply_add(g.x, g.x, sum.xx), multiply_add(g.x, g.y, sum.xy),
+          multiply_add(g.y, g.y, sum.yy)};
+}
+
+template <class V>
 HALOSTEP_STAGE Tensor<V> plus(const Tensor<V>& a, const Tensor<V>& b) {
   return {a.xx + b.xx, a.xy + b.xy, a.yy + b.yy};
 }
 
-template <class V>
-HALOSTEP_STAGE Tensor<V> products(const Along<V>& above, const Along<V>& here,
-                                  const Along<V>& below) {
-  const V x = plus_twice(above.slope + below.slope, here.slope);
-  const V y = below.smooth - above.smooth;
-  return {x * x, x * y, y * y};
-}
-
-/// What the window keeps as it moves down a column.
-template <class V>
-struct Trail {
-  Tensor<V> last, last_two;
-};
-
-/// Takes in a row's products, and gives the window's sum down the column for the row before.
+/// The window's sums down a column for the rows b and c, which share work. So that a row always
+/// rounds alike, b must be an even row of the whole image.
 template <Window window, class V>
-HALOSTEP_STAGE Tensor<V> sum_down(Trail<V>& trail, const Tensor<V>& next) {
-  const Tensor<V> two = plus(trail.last, next);
-  const Tensor<V> sum = plus(trail.last_two, window == Window::box ? next : two);
-  trail.last = next;
-  trail.last_two = two;
-  return sum;
+HALOSTEP_STAGE std::array<Tensor<V>, 2> sums_down(const Gradient<V>& a, const Gradient<V>& b,
+                                                  const Gradient<V>& c, const Gradient<V>& d) {
+  if constexpr (window == Window::box) {
+    const Tensor<V> shared = plus_products(products(b), c);
+    return {plus_products(shared, a), plus_products(shared, d)};
+  } else {
+    const Tensor<V> upper = products(b);
+    const Tensor<V> lower = products(c);
+    const Tensor<V> shared = plus(upper, lower);
+    return {plus(shared, plus_products(upper, a)), plus(shared, plus_products(lower, d))};
+  }
 }
 
 template <Window window, class V>

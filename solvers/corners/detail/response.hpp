@@ -36,6 +36,10 @@ struct Strip {
   /// The largest response so far, or 0 if that is more.
   float* peak = nullptr;
 
+  /// Tiles jut out of a strip, and what they compute there is dropped.
+  [[nodiscard]] HALOSTEP_HOST_DEVICE int nearest_held(int y) const {
+    return std::max(held.first, std::min(y, held.end - 1));
+  }
   template <class T>
   [[nodiscard]] HALOSTEP_HOST_DEVICE const T* pixel_row(int y) const {
     return static_cast<const T*>(pixels) + std::int64_t{y - held.first} * width;

@@ -45,7 +45,7 @@ using Wide = hn::CappedTag<float, 16>;
 using Single = hn::CappedTag<float, 1>;
 
 constexpr int lanes = hn::MaxLanes(Wide());
-constexpr int tile_rows = 6;
+constexpr int tile_rows = 8;
 constexpr int tile_columns = 128;
 /// A response of more pixels than this would leave the caches anyway, so it goes past them.
 constexpr std::int64_t most_cached_pixels = 1 << 22;
@@ -102,47 +102,62 @@ class Sums {
   alignas(64) std::array<float, std::size_t{3} * tile_rows * line> values_{};
 };
 
-/// The pixels that give the sums of `tile_rows` rows, once the two rows of products before them are
-/// in the trails.
+/// The pixels that give the sums of `tile_rows` rows, once the rows above are in the trails.
 template <class T>
 struct Tier {
-  std::array<const T*, tile_rows + 2> pixels;
-  /// Mirroring the pixels turns a gradient over, but it is the products that are to be mirrored.
+  std::array<const T*, tile_rows> pixels;
+  /// Mirroring the pixels turns a gradient over, but it is the gradients that are to be mirrored.
   std::array<float, tile_rows> signs;
   bool meets_edge;
 
-  Tier(const Strip& strip, int first) : meets_edge(first < 0 || first + tile_rows >= strip.height) {
-    for (int i = 0; i < tile_rows + 2; ++i) {
-      const int y =
-          std::clamp(reflected(first + i, strip.height), strip.held.first, strip.held.end - 1);
-      pixels[i] = strip.pixel_row<T>(y);
+  Tier(const Strip& strip, int first)
+      : meets_edge(first < 0 || first + tile_rows + response_reach > strip.height) {
+    for (int i = 0; i < tile_rows; ++i) {
+      const int y = first + i + response_reach;
+      pixels[i] =
+          strip.pixel_row<T>(strip.nearest_held(meets_edge ? reflected(y, strip.height) : y));
+      signs[i] = y < 1 || y > strip.height ? -1 : 1;
     }
-    for (int i = 0; i < tile_rows; ++i)
-      signs[i] = first + i + 1 < 0 || first + i + 1 >= strip.height ? -1 : 1;
   }
 };
 
 struct Neighbours {
-  int left, centre, right;
+  std::int64_t left, centre, right;
 };
 
+/// A trail is what a march leaves for the next tier: two rows of Sobel's halves, and two gradients.
+constexpr int floats_a_trail = 8 * lanes;
+
 template <Window window, bool meets_edge, class Tag, class T>
-HWY_INLINE void march(Tag tag, const Tier<T>& tier, Neighbours x, float* kept, float* sums) {
+HWY_INLINE void march(Tag tag, const Tier<T>& tier, Neighbours x, float* trail, float* sums) {
   using V = hn::Vec<Tag>;
-  Trail<V> trail{load_tensor(tag, kept, lanes), load_tensor(tag, kept + 3 * lanes, lanes)};
   std::array<Along<V>, tile_rows + 2> rows;
+  std::array<Gradient<V>, tile_rows + 2> gradients;
+  for (int i = 0; i < 2; ++i) {
+    const float* from = trail + 4 * i * lanes;
+    rows[i] = {hn::Load(tag, from), hn::Load(tag, from + lanes)};
+    gradients[i] = {hn::Load(tag, from + 2 * lanes), hn::Load(tag, from + 3 * lanes)};
+  }
 #pragma GCC unroll 16
-  for (int i = 0; i < tile_rows + 2; ++i) {
-    const T* row = tier.pixels[i];
+  for (int i = 2; i < tile_rows + 2; ++i) {
+    const T* row = tier.pixels[i - 2];
     rows[i] = along(load_pixels(tag, row + x.left), load_pixels(tag, row + x.centre),
                     load_pixels(tag, row + x.right));
-    if (i < 2) continue;
-    Tensor<V> next = products(rows[i - 2], rows[i - 1], rows[i]);
-    if constexpr (meets_edge) next.xy = next.xy * hn::Set(tag, tier.signs[i - 2]);
-    store_tensor(tag, sum_down<window>(trail, next), sums + 3 * (i - 2) * Sums::line, Sums::line);
+    gradients[i] = sobel(rows[i - 2], rows[i - 1], rows[i]);
+    if constexpr (meets_edge) gradients[i].y = gradients[i].y * hn::Set(tag, tier.signs[i - 2]);
+    if (i % 2 == 0) continue;
+    const auto [upper, lower] =
+        sums_down<window>(gradients[i - 3], gradients[i - 2], gradients[i - 1], gradients[i]);
+    store_tensor(tag, upper, sums + 3 * (i - 3) * Sums::line, Sums::line);
+    store_tensor(tag, lower, sums + 3 * (i - 2) * Sums::line, Sums::line);
   }
-  store_tensor(tag, trail.last, kept, lanes);
-  store_tensor(tag, trail.last_two, kept + 3 * lanes, lanes);
+  for (int i = 0; i < 2; ++i) {
+    float* to = trail + 4 * i * lanes;
+    hn::Store(rows[tile_rows + i].slope, tag, to);
+    hn::Store(rows[tile_rows + i].smooth, tag, to + lanes);
+    hn::Store(gradients[tile_rows + i].x, tag, to + 2 * lanes);
+    hn::Store(gradients[tile_rows + i].y, tag, to + 3 * lanes);
+  }
 }
 
 template <Window window, class T>
@@ -161,21 +176,19 @@ class Band {
 
   /// Gives the band's peak.
   float sweep(Rows rows) {
-    sweep_tier(rows.first - tile_rows, 0);  // fills the trails
-    for (int y = rows.first; y < rows.end; y += tile_rows)
-      sweep_tier(y, std::min(tile_rows, rows.end - y));
+    // The first tier only fills the trails.
+    for (int y = rows.first / 2 * 2 - tile_rows; y < rows.end; y += tile_rows)
+      sweep_tier(y, {std::max(y, rows.first), std::min(y + tile_rows, rows.end)});
     hwy::FlushStream();
     return std::ranges::max(peaks_);
   }
 
  private:
-  static constexpr int floats_a_trail = 6 * lanes;
-
   [[nodiscard]] std::size_t trail_floats() const {
     return std::size_t{floats_a_trail} * (is_narrow_ ? strip_.width : strip_.width / lanes + 3);
   }
 
-  void sweep_tier(int y, int rows) {
+  void sweep_tier(int y, Rows rows) {
     const Tier<T> tier(strip_, y);
     const int width = strip_.width;
     next_trail_ = trails_.get();
@@ -215,7 +228,7 @@ class Band {
 
   /// The columns after `first`. The last vector steps back so as not to pass `end`.
   template <bool meets_edge>
-  HWY_NOINLINE void march_wide(const Tier<T> tier, int first, int end) {
+  HWY_NOINLINE void march_wide(const Tier<T>& tier, int first, int end) {
     float* trail = next_trail_;
     for (int next = first + 1; next < end; next += lanes, trail += floats_a_trail) {
       const int x = std::min(next, end - lanes);
@@ -225,17 +238,16 @@ class Band {
   }
 
   template <bool streams, class Tag>
-  HWY_NOINLINE void finish(Tag tag, int y, int rows, int first, int end) {
+  HWY_NOINLINE void finish(Tag tag, int y, Rows rows, int first, int end) {
     constexpr int step = hn::MaxLanes(Tag());
     const auto k = hn::Set(tag, measure_.k);
     const auto scale = hn::Set(tag, measure_.scale);
     auto peak = hn::LoadU(tag, peaks_.data());
     const int last = end - first - step;
-    for (int row = 0; row < rows; ++row) {
-      const float* sums = sums_.at(row, 0);
-      float* to = strip_.response_row(y + row) + first;
-      for (int next = 0; next < last + step; next += step) {
-        const int x = std::min(next, last);
+    for (int row = rows.first; row < rows.end; ++row) {
+      const float* sums = sums_.at(row - y, 0);
+      float* to = strip_.response_row(row) + first;
+      const auto finish_at = [&](std::int64_t x) HWY_ATTR {
         const auto response =
             response_of(sum_along<window>(load_tensor(tag, sums + x - 1, Sums::line),
                                           load_tensor(tag, sums + x, Sums::line),
@@ -247,6 +259,12 @@ class Band {
           hn::StoreU(response, tag, to + x);
         }
         peak = hn::Max(response, peak);  // in this order, it passes over a NaN
+      };
+      if (step > 1 && end - first == tile_columns) {
+#pragma GCC unroll 8
+        for (int x = 0; x < tile_columns; x += step) finish_at(x);
+      } else {
+        for (int x = 0; x < last + step; x += step) finish_at(std::min(x, last));
       }
     }
     hn::StoreU(peak, tag, peaks_.data());

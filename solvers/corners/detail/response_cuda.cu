@@ -41,18 +41,22 @@ class Lane {
   __device__ Lane(const Strip& strip, const Measure& measure, int x)
       : strip_(strip), measure_(measure), x_(x) {}
 
-  /// Gives the peak of what it writes.
+  /// Starts at an even row, and writes those of the strip. Gives their peak.
   __device__ float march(Rows rows) {
+    const Rows written{max(rows.first, strip_.rows.first), rows.end};
+    const int end = rows.end + response_reach;
     std::array<Four<T>, rows_in_flight> coming = fetch(rows.first - response_reach);
-    for (int top = rows.first - response_reach; top < rows.end + response_reach;
-         top += rows_in_flight) {
+    for (int top = rows.first - response_reach; top < end; top += rows_in_flight) {
       const std::array<Four<T>, rows_in_flight> arrived = coming;
-      if (top + rows_in_flight < rows.end + response_reach) coming = fetch(top + rows_in_flight);
+      if (top + rows_in_flight < end) coming = fetch(top + rows_in_flight);
 #pragma unroll
-      for (int i = 0; i < rows_in_flight; ++i) {
-        const Sums sums = take(arrived[i], top + i);
-        const int y = top + i - response_reach;
-        if (rows.first <= y && y < rows.end) finish(sums, y);
+      for (int i = 0; i < rows_in_flight; i += 2) {
+        const std::array<Sums, 2> sums = take(arrived[i], arrived[i + 1], top + i);
+#pragma unroll
+        for (int j = 0; j < 2; ++j) {
+          const int y = top + i + j - response_reach;
+          if (written.first <= y && y < written.end) finish(sums[j], y);
+        }
       }
     }
     return peak_;
@@ -60,6 +64,7 @@ class Lane {
 
  private:
   using Sums = std::array<Tensor<float>, lane_columns>;
+  using Gradients = std::array<Gradient<float>, lane_columns>;
 
   [[nodiscard]] __device__ std::array<Four<T>, rows_in_flight> fetch(int top) const {
     std::array<Four<T>, rows_in_flight> rows;
@@ -68,34 +73,46 @@ class Lane {
       if constexpr (regular) {
         rows[i] = *reinterpret_cast<const Four<T>*>(strip_.pixel_row<T>(top + i) + x_);
       } else {
-        const int y =
-            max(min(reflected(top + i, strip_.height), strip_.held.end - 1), strip_.held.first);
+        const T* row = strip_.pixel_row<T>(strip_.nearest_held(reflected(top + i, strip_.height)));
 #pragma unroll
         for (int j = 0; j < lane_columns; ++j)
-          rows[i].values[j] = strip_.pixel_row<T>(y)[reflected(x_ + j, strip_.width)];
+          rows[i].values[j] = row[reflected(x_ + j, strip_.width)];
       }
     }
     return rows;
   }
 
-  /// Takes in row y of the pixels, and gives the sums down the columns for two rows before.
-  __device__ Sums take(const Four<T>& row, int y) {
+  /// Takes in row y of the pixels, and gives the gradients of the row before.
+  __device__ Gradients gradients(const Four<T>& row, int y) {
     std::array<float, lane_columns + 2> pixels;
 #pragma unroll
     for (int j = 0; j < lane_columns; ++j) pixels[j + 1] = row.values[j];
     pixels.front() = from_left(pixels[lane_columns]);
     pixels.back() = from_right(pixels[1]);
-    Sums sums;
+    Gradients found;
 #pragma unroll
     for (int j = 0; j < lane_columns; ++j) {
       const Along<float> below = along(pixels[j], pixels[j + 1], pixels[j + 2]);
-      Tensor<float> next = products(above_[j], here_[j], below);
+      found[j] = sobel(above_[j], here_[j], below);
       // Mirroring the pixels turns a gradient over, but it is the products that are to be mirrored.
       const bool is_beside = x_ + j < 0 || x_ + j >= strip_.width;
-      if (!regular && is_beside != (y < 1 || y > strip_.height)) next.xy = -next.xy;
-      sums[j] = sum_down<window>(trails_[j], next);
+      if (!regular && is_beside != (y < 1 || y > strip_.height)) found[j].y = -found[j].y;
       above_[j] = here_[j];
       here_[j] = below;
+    }
+    return found;
+  }
+
+  /// Takes in the rows y and y + 1, and gives the sums down the columns for the two before them.
+  __device__ std::array<Sums, 2> take(const Four<T>& upper, const Four<T>& lower, int y) {
+    const auto [a, b] = last_two_;
+    last_two_ = {gradients(upper, y), gradients(lower, y + 1)};
+    std::array<Sums, 2> sums;
+#pragma unroll
+    for (int j = 0; j < lane_columns; ++j) {
+      const auto both = sums_down<window>(a[j], b[j], last_two_[0][j], last_two_[1][j]);
+      sums[0][j] = both[0];
+      sums[1][j] = both[1];
     }
     return sums;
   }
@@ -125,7 +142,7 @@ class Lane {
   int x_;
   std::array<Along<float>, lane_columns> above_{};
   std::array<Along<float>, lane_columns> here_{};
-  std::array<Trail<float>, lane_columns> trails_{};
+  std::array<Gradients, 2> last_two_{};
   float peak_ = 0;
 };
 
@@ -134,11 +151,12 @@ __global__ void __launch_bounds__(32 * tile_warps, 4)
     response_kernel(Strip strip, Measure measure, int tile_rows) {
   const int left = static_cast<int>(blockIdx.x * tile_warps + threadIdx.x / 32) * warp_columns;
   if (left >= strip.width) return;
-  const int top = strip.rows.first + static_cast<int>(blockIdx.y) * tile_rows;
+  const int top = strip.rows.first / 2 * 2 + static_cast<int>(blockIdx.y) * tile_rows;
   const Rows rows{top, min(top + tile_rows, strip.rows.end)};
   const int x = left + (static_cast<int>(threadIdx.x % 32) - 1) * lane_columns;
   const bool is_regular = strip.width % lane_columns == 0 && left > 0 &&
-                          left + warp_columns < strip.width && top >= response_reach &&
+                          left + warp_columns < strip.width &&
+                          top - response_reach >= strip.held.first &&
                           top + tile_rows + response_reach <= strip.held.end;
   float peak = is_regular ? Lane<window, T, true>(strip, measure, x).march(rows)
                           : Lane<window, T, false>(strip, measure, x).march(rows);
@@ -153,9 +171,9 @@ __global__ void __launch_bounds__(32 * tile_warps, 4)
 void respond_on_gpu(const Device& device, const Strip& strip, const Measure& measure) {
   // Taller tiles repeat less of their halos, but a small image needs many to fill the chip.
   const auto pixels = std::int64_t{strip.width} * strip.rows.count();
-  const int tile_rows = pixels >= 1 << 24 ? 64 : pixels >= 1 << 19 ? 32 : 8;
+  const int tile_rows = pixels >= 1 << 24 ? 64 : pixels >= 1 << 19 ? 32 : 16;
   const dim3 tiles(divide_up(strip.width, tile_warps * warp_columns),
-                   divide_up(strip.rows.count(), tile_rows));
+                   divide_up(strip.rows.count() + strip.rows.first % 2, tile_rows));
   with_pixel_type(strip.type, [&]<class T> {
     const auto kernel = measure.window == Window::box ? response_kernel<Window::box, T>
                                                       : response_kernel<Window::binomial, T>;
