@@ -137,7 +137,8 @@ void describe(const std::filesystem::path& path, const Snapshot& result) {
   if (!result.fields.empty()) describe_fields(file, result);
   for (const Table& table : result.tables) write_table(file, table);
   for (const Array& array : result.arrays) write_array(file, array);
-  if (result.suits_viewers()) write_vtk_links(file, result);
+  const bool is_flat = !result.is_list && result.grid.shape.z == 1;  // VTK 9.1 crashes on those
+  if (result.suits_viewers() && !is_flat) write_vtk_links(file, result);
   file.close();
 }
 

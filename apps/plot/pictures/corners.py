@@ -77,7 +77,9 @@ def show(panel: Axes, result: h5py.File, index: int, pixels: Values | None) -> N
 
 
 def draw_lone(result: h5py.File) -> Figure:
-    figure = Figure(figsize=(14, 6.5), layout="constrained")
+    height, width = result["response"].shape
+    inches = np.clip(1 + 5.5 * height / width, 3, 10)
+    figure = Figure(figsize=(13, inches), layout="constrained")
     left, right = figure.subplots(1, 2, sharex=True, sharey=True)
     step = stride_for(result, 0)
     response = finite_or_nan(result["response"][::step, ::step])
@@ -89,7 +91,7 @@ def draw_lone(result: h5py.File) -> Figure:
         extent=extent_of(result, 0, response),
     )
     right.set(title="response: above 0 at corners, below on edges", xlabel="x")
-    figure.colorbar(drawn, ax=right, shrink=0.7)
+    figure.colorbar(drawn, ax=right)
     show(left, result, 0, result["image"][::step, ::step])
     left.set(xlabel="x", ylabel="y")
     return figure
