@@ -100,6 +100,12 @@ std::vector<po::option> tokenize(const Command& command, std::span<const std::st
   }
 }
 
+/// An option's position is -1.
+bool takes_argument_at(const Command& command, int position) {
+  if (command.argument.ends_with("...")) return position >= 0;
+  return position == 0 && !command.argument.empty();
+}
+
 std::variant<std::string, Invocation> parse_options(const Command& command,
                                                     std::span<const std::string> arguments) {
   std::vector<Option> options;
@@ -111,9 +117,7 @@ std::variant<std::string, Invocation> parse_options(const Command& command,
     if (name == "help") return help(command);
     if (name == "version") return version_line();
     const std::string typed = excerpt(token.original_tokens.front());
-    const bool is_argument =
-        command.argument.ends_with("...") ? token.position_key >= 0 : token.position_key == 0;
-    if (is_argument && !command.argument.empty() && !typed.ends_with(".ini")) {
+    if (takes_argument_at(command, token.position_key) && !typed.ends_with(".ini")) {
       settings.set_from_command_line("input", token.value.front());
       continue;
     }

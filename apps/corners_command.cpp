@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <halostep/apps/corners_report.hpp>
 #include <halostep/apps/run_loop.hpp>
 #include <halostep/core/detail/require.hpp>
@@ -12,7 +14,7 @@ FILE.h5 or FILE.h5:/DATASET. One image is split over the ranks, and several are 
 cannot be read, the others are still done and written, and the exit code is 2.
 
 Example:
-  mpirun -n 2 halostep corners photo.png --min-distance 5 -o photo.h5 --corners photo.csv
+  mpirun -n 2 halostep corners photo.png --min-distance 5 -o found.h5 --corners found.csv
 )";
 
 constexpr auto windows = std::to_array<std::pair<std::string_view, Window>>(
@@ -30,6 +32,8 @@ OptionGroup own_options() {
 
 OptionGroup output_options() {
   OptionGroup group = Output::options(Output::Kind::corners);
+  std::ranges::find(group.options, "output-precision", &Option::name)->help =
+      "has no effect, since responses are always single";
   group.options.push_back({"corners", "FILE.csv", "", "the corners as a table"});
   return group;
 }
@@ -64,8 +68,8 @@ class CornersStepper final : public Stepper {
     // An earlier result is worth more than an empty one.
     if (!finished() || result().failures < images_.size()) return;
     ranks_.on_root([&] {
-      throw input_error(fmt::format("none of the {} images could be read; the first: {}",
-                                    images_.size(), result().images.front().error));
+      throw input_error(fmt::format("none of the {} images could be read:\n  {}", images_.size(),
+                                    fmt::join(column(result().images, &Findings::error), "\n  ")));
     });
   }
   [[nodiscard]] bool finished() const override { return solver_.finished(); }

@@ -44,6 +44,20 @@ Handle fixed_text_type(std::size_t length) {
   return type;
 }
 
+void require_filters(hid_t dataset, const std::string& label) {
+  const Handle layout(H5Dget_create_plist(dataset));
+  for (int index = 0; index < H5Pget_nfilters(layout); ++index) {
+    std::array<char, 40> name{};
+    const H5Z_filter_t filter = check(H5Pget_filter2(layout, index, nullptr, nullptr, nullptr,
+                                                     name.size() - 1, name.data(), nullptr));
+    if (H5Zfilter_avail(filter) > 0) continue;
+    throw input_error(
+        fmt::format("{} is compressed with {} (filter {}), which this HDF5 lacks; "
+                    "save it with gzip, or set HDF5_PLUGIN_PATH",
+                    label, name.data(), filter));
+  }
+}
+
 void read_attribute(hid_t attribute, hid_t type, void* to) {
   if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) != 1)
     throw Failure(Error::Cause::input, "an attribute is not a single value");
@@ -121,6 +135,7 @@ Handle open_numbers(hid_t file, const std::filesystem::path& path, const std::st
   const H5T_class_t kind = H5Tget_class(Handle(H5Dget_type(dataset)));
   if (kind != H5T_FLOAT && kind != H5T_INTEGER)
     throw input_error(fmt::format("{}:{} does not hold real numbers", path.string(), name));
+  require_filters(dataset, path.string() + ":" + name);
   return dataset;
 }
 

@@ -1,6 +1,7 @@
 """Draw the natural picture of a halostep result file."""
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
@@ -33,6 +34,16 @@ def draw(path: Path, point: list[float] | None) -> Figure:
         raise InputError(f"{path} is not a whole HDF5 result: {error}") from error
 
 
+def overwrites_an_image(picture: Path, path: Path, is_named: bool) -> bool:
+    """An image that has moved is known by its name, unless the user chose that name."""
+    with h5py.File(path, "r") as result:
+        names = set(result["images/file"][:]) if "images" in result else set()
+    return any(
+        image.samefile(picture) if image.exists() else not is_named and image.name == picture.name
+        for image in (Path(os.fsdecode(name)) for name in names)
+    )
+
+
 def save(figure: Figure, path: Path) -> None:
     try:
         figure.savefig(path, dpi=100)
@@ -57,6 +68,9 @@ def main() -> int:
         picture = arguments.output or arguments.result.with_suffix(".png")
         if picture.exists() and picture.samefile(arguments.result):
             raise InputError(f"writing {picture} would overwrite the result; choose another name")
+        is_named = arguments.output is not None
+        if picture.exists() and overwrites_an_image(picture, arguments.result, is_named):
+            raise InputError(f"writing {picture} would overwrite an input; name another with -o")
         save(figure, picture)
     except InputError as error:
         print(f"halostep: {error}", file=sys.stderr)

@@ -8,30 +8,46 @@ namespace {
 using hdf5::check;
 using hdf5::Handle;
 
-bool has_colours(std::span<const std::size_t> shape) {
-  return shape.size() > 2 && (shape.back() == 3 || shape.back() == 4);
+/// Frames so narrow could have no corners.
+bool has_channels(std::span<const std::size_t> shape) {
+  return shape.size() > 2 && shape.back() <= 4;
 }
 
 bool is_image_shape(std::span<const std::size_t> shape) {
-  return shape.size() == 2 || shape.size() == 3 ||
-         (shape.size() == 4 && (has_colours(shape) || shape.back() == 1));
+  return shape.size() == 2 || shape.size() == 3 || (shape.size() == 4 && has_channels(shape));
 }
 
 std::string only_image_in(hid_t file, const std::filesystem::path& path) {
   std::vector<std::string> names;
-  const auto note = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
-    static_cast<std::vector<std::string>*>(list)->push_back(std::string("/") + name);
+  const auto note = [](hid_t, const char* name, const auto* object, void* list) -> herr_t {
+    if (object->type == H5O_TYPE_DATASET)
+      static_cast<std::vector<std::string>*>(list)->push_back(std::string("/") + name);
     return 0;
   };
-  check(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, note, &names));
+  check(H5Ovisit2(file, H5_INDEX_NAME, H5_ITER_INC, note, &names, H5O_INFO_BASIC));
   std::erase_if(names, [&](const std::string& name) {
-    const hid_t dataset = H5Dopen2(file, name.c_str(), H5P_DEFAULT);
-    return dataset < 0 || !is_image_shape(hdf5::shape_of(Handle(dataset)));
+    return !is_image_shape(hdf5::shape_of(Handle(H5Dopen2(file, name.c_str(), H5P_DEFAULT))));
   });
   require(!names.empty(), "{} holds no dataset of two or three dimensions", path.string());
   require(names.size() == 1, "{0} holds several images ({1}); name one, as in {0}:{2}",
           path.string(), excerpt(fmt::to_string(fmt::join(names, ", "))), names.front());
   return names.front();
+}
+
+/// A chunk often spans several frames. The cache holds two layers of them, since threads do not
+/// take their frames quite in order.
+Handle access_for(hid_t dataset) {
+  Handle access(H5Pcreate(H5P_DATASET_ACCESS));
+  const Handle layout(H5Dget_create_plist(dataset));
+  if (H5Pget_layout(layout) != H5D_CHUNKED) return access;
+  const std::vector<std::size_t> shape = hdf5::shape_of(dataset);
+  std::vector<hsize_t> chunk(shape.size(), 1);
+  check(H5Pget_chunk(layout, static_cast<int>(chunk.size()), chunk.data()));
+  auto bytes = static_cast<double>(2 * H5Tget_size(Handle(H5Dget_type(dataset))));
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    bytes *= static_cast<double>(chunk[axis] + (axis > 0 ? shape[axis] - 1 : 0));
+  check(H5Pset_chunk_cache(access, 100'003, static_cast<std::size_t>(std::min(bytes, 2e9)), 0));
+  return access;
 }
 
 float white_of(hid_t type) {
@@ -46,18 +62,15 @@ Hdf5Images::Hdf5Images(const std::filesystem::path& file, std::string name)
     : file_(hdf5::open_input(file)),
       name_(name.empty() ? only_image_in(file_, file) : std::move(name)),
       label_(file.string() + ":" + name_) {
-  // A chunk often spans several frames, and would otherwise be unpacked again for each.
-  const Handle access(H5Pcreate(H5P_DATASET_ACCESS));
-  check(H5Pset_chunk_cache(access, 100'003, std::size_t{256} << 20, 1));
+  const Handle access = access_for(hdf5::open_numbers(file_, file, name_));
   dataset_ = hdf5::open_numbers(file_, file, name_, access);
   shape_ = hdf5::shape_of(dataset_);
   require(is_image_shape(shape_) && std::ranges::min(shape_) > 0,
           "{} has shape ({}), but images have shape (height, width) or (frames, height, width), "
           "and then 3 or 4 for colour",
           label_, fmt::join(shape_, ", "));
-  const bool has_channels = has_colours(shape_) || (shape_.size() > 2 && shape_.back() == 1);
-  is_stack_ = shape_.size() == (has_channels ? 4 : 3);
-  samples_ = {has_channels ? static_cast<int>(shape_.back()) : 1,
+  is_stack_ = shape_.size() == (has_channels(shape_) ? 4 : 3);
+  samples_ = {has_channels(shape_) ? static_cast<int>(shape_.back()) : 1,
               white_of(Handle(H5Dget_type(dataset_)))};
   std::ignore = header(0);  // a stack of the wrong size is one mistake
 }

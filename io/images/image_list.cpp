@@ -17,7 +17,8 @@ bool has_hdf5_name(const std::filesystem::path& path) {
 ImagePlace place_named(const std::filesystem::path& name) {
   const std::string text = name.string();
   std::size_t colon = text.rfind(":/");
-  if (colon == std::string::npos) colon = text.rfind(':');
+  if (colon == std::string::npos && has_hdf5_name(text.substr(0, text.rfind(':'))))
+    colon = text.rfind(':');
   if (std::error_code unknown; colon == std::string::npos || exists(name, unknown)) return {name};
   return {text.substr(0, colon), text.substr(colon + 1)};
 }
@@ -46,11 +47,19 @@ class ImageList::Hdf5Gate {
 ImageList::ImageList(std::span<const std::filesystem::path> names)
     : gate_(std::make_shared<Hdf5Gate>()) {
   for (const std::filesystem::path& name : names) {
-    if (std::error_code unknown; is_directory(name, unknown)) {
-      add_folder(name);
-    } else {
-      add_file(name);
-    }
+    std::error_code unknown;
+    attempt(name, is_directory(name, unknown) ? &ImageList::add_folder : &ImageList::add_file);
+  }
+}
+
+void ImageList::attempt(const std::filesystem::path& name, decltype(&ImageList::add_file) add) {
+  try {
+    (this->*add)(name);
+  } catch (const hdf5::Failure& failure) {
+    entries_.push_back({size_++, place_named(name),
+                        fmt::format("{} is damaged: {}", name.string(), failure.what())});
+  } catch (const Error& error) {
+    entries_.push_back({size_++, place_named(name), error.what()});
   }
 }
 
@@ -71,17 +80,11 @@ void ImageList::add_folder(const std::filesystem::path& folder) {
 void ImageList::add_file(const std::filesystem::path& name) {
   Entry entry{size_, place_named(name)};
   std::size_t frames = 1;
-  try {
-    if (!entry.place.dataset.empty() || has_hdf5_name(entry.place.file)) {
-      gate_->with(entry.place, [&](const Hdf5Images& images) {
-        entry.place.dataset = images.name();
-        frames = images.frames();
-      });
-    }
-  } catch (const hdf5::Failure& failure) {
-    entry.error = fmt::format("{} is damaged: {}", entry.place.file.string(), failure.what());
-  } catch (const Error& error) {
-    entry.error = error.what();
+  if (!entry.place.dataset.empty() || has_hdf5_name(entry.place.file)) {
+    gate_->with(entry.place, [&](const Hdf5Images& images) {
+      entry.place.dataset = images.name();
+      frames = images.frames();
+    });
   }
   require(std::cmp_less_equal(frames, most_images - size_),
           "{} brings the run over its limit of {} images", name.string(), most_images);

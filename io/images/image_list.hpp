@@ -40,6 +40,8 @@ class ImageList {
 
   void add_folder(const std::filesystem::path& folder);
   void add_file(const std::filesystem::path& name);
+  /// A name that cannot be added counts as one image, which cannot be opened.
+  void attempt(const std::filesystem::path& name, decltype(&ImageList::add_file) add);
   [[nodiscard]] const Entry& entry_of(std::int64_t index) const;
 
   std::vector<Entry> entries_;

@@ -64,11 +64,13 @@ class JpegDecoder {
 
   /// libjpeg only warns of lost data and paints it grey, which would make false corners.
   static void warn(j_common_ptr jpeg, int level) {
-    constexpr int most_padding = 16;  // cameras leave a few spare bytes
+    constexpr int most_padding = 16;  // after the header, more spare bytes are a sign of damage
+    const bool is_in_header = reinterpret_cast<j_decompress_ptr>(jpeg)->input_scan_number == 0;
     const int code = jpeg->err->msg_code;
-    const bool is_harmless =
-        code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM || code == JWRN_NOT_SEQUENTIAL ||
-        (code == JWRN_EXTRANEOUS_DATA && jpeg->err->msg_parm.i[0] <= most_padding);
+    const bool is_harmless = code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM ||
+                             code == JWRN_NOT_SEQUENTIAL ||
+                             (code == JWRN_EXTRANEOUS_DATA &&
+                              (is_in_header || jpeg->err->msg_parm.i[0] <= most_padding));
     if (level < 0 && !is_harmless) fail(jpeg);
   }
 

@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <memory>
 
-#include <halostep/core/detail/require.hpp>
-#include <halostep/core/image.hpp>
+#include <halostep/core/detail/image_size.hpp>
 
 namespace halostep {
 
 /// How a file stores its pixels, and how they become an Image's.
 struct Samples {
-  int channels = 1;  ///< grey; or red, green and blue, perhaps with an alpha, which is ignored
+  int channels = 1;  ///< grey, or red, green and blue; an alpha after those is ignored
   float white = 1;
 
   [[nodiscard]] PixelType pixel_type() const {
@@ -20,9 +19,7 @@ struct Samples {
 
   /// An image that still lacks its rows. Throws if it is empty or over the limit.
   [[nodiscard]] Image image(std::uint64_t width, std::uint64_t height, std::string name) const {
-    require(std::min(width, height) > 0 && std::max(width, height) <= most_pixels_a_side,
-            "{} has {}x{} pixels, but each side must have from 1 to {}", name, width, height,
-            most_pixels_a_side);
+    require_image_size(width, height, name);
     return {static_cast<int>(width), static_cast<int>(height), pixel_type(), {}, {},
             std::move(name)};
   }
@@ -38,7 +35,7 @@ struct Samples {
       float* grey = static_cast<float*>(to) + row * width;
       for (int x = 0; x < width; ++x, from += channels) {
         const auto channel = [&](int index) { return static_cast<float>(from[index]); };
-        const float level = channels == 1
+        const float level = channels < 3
                                 ? channel(0)
                                 : 0.299F * channel(0) + 0.587F * channel(1) + 0.114F * channel(2);
         grey[x] = level / white;

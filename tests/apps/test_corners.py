@@ -3,6 +3,7 @@
 import csv
 import os
 import struct
+import sys
 import zlib
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import h5py
 import numpy as np
 import pytest
 import xarray
-from conftest import EXAMPLES, launch
+from conftest import EXAMPLES, launch, launcher
 from PIL import Image
 
 LUMA = [0.299, 0.587, 0.114]
@@ -108,6 +109,7 @@ def test_public_images_are_read_as_pillow_reads_them(on_cpu):
     "data, expected",
     [
         (noise(white=65535), noise(white=65535) / 65535),
+        (noise(2), grey(noise(2))),
         (noise(3), grey(noise(3))),
         (noise()[None] - 7.5, noise() - 7.5),
     ],
@@ -116,6 +118,7 @@ def test_the_only_image_in_an_hdf5_file_needs_no_name(on_cpu, data, expected):
     with h5py.File("a.h5", "w") as file:
         file["entry/times"] = [1, 2]
         file.create_dataset("entry/data", data=data, compression="gzip")
+        file["same"] = file["entry/data"]
     np.testing.assert_allclose(seen(on_cpu, "a.h5"), expected, atol=3e-7)
 
 
@@ -199,6 +202,7 @@ BAD_FILES = {
     "has shape (9)": lambda: dataset(data=np.zeros(9)),
     "use at least 250 ranks": lambda: dataset(shape=(10**6, 10**6), dtype="u1", chunks=(99, 99)),
     "over its limit of 10000000": lambda: dataset(shape=(10**12, 9, 9), chunks=(1, 9, 9)),
+    "compressed with lzf": lambda: dataset(data=np.zeros((9, 9)), compression="lzf"),
     "reach 1e+30": lambda: dataset(data=1e30 * np.eye(9)),
 }
 
@@ -216,5 +220,22 @@ def test_no_earlier_file_is_lost(on_cpu):
     dataset(data=noise())
     assert "would overwrite an input" in on_cpu.refuse("corners", "made.h5", output="made.h5")
     Path("a.csv").write_text("earlier")
-    assert "none of the 2" in on_cpu.refuse("corners", "a.png", "b.png", ranks=2, output="a.csv")
+    os.mkdir("empty")
+    message = on_cpu.refuse("corners", "empty", "12:30.png", ranks=2, output="a.csv")
+    assert "folder empty has no" in message and "cannot read 12:30.png" in message
     assert Path("a.csv").read_text() == "earlier"
+    Path("photo.png").write_bytes(SHAPES.read_bytes())
+    on_cpu.solve("corners", "photo.png", output="photo.h5")
+    assert "would overwrite an input" in launch("halostep-plot", "photo.h5").stderr
+    assert Path("photo.png").read_bytes() == SHAPES.read_bytes()
+
+
+def test_a_long_stack_passes_through_little_memory(on_cpu):
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("data", (600, 512, 512), "u4", chunks=(7, 128, 128), compression="gzip")
+        for frame in range(0, 600, 7):
+            file["data"][frame:frame + 7] = np.ones((512, 512), "u4")
+    measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); "
+    measure += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    words = [*launcher(2), *on_cpu.words("corners", "a.h5")]
+    assert int(launch(sys.executable, "-c", measure, *words).stdout.split()[-1]) < 200 * 1024

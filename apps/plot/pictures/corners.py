@@ -42,7 +42,7 @@ def original(result: h5py.File, index: int) -> Values | None:
         if images["dataset"][index]:
             with h5py.File(file_of(result, index), "r") as file:
                 data = file[images["dataset"][index]]
-                is_lone = data.ndim == 2 or (data.ndim == 3 and data.shape[2] in (1, 3, 4))
+                is_lone = data.ndim == 2 or (data.ndim == 3 and data.shape[2] <= 4)
                 pixels = data[:] if is_lone else data[images["frame"][index]]
         else:
             pixels = imread(file_of(result, index))

@@ -18,13 +18,28 @@ struct Header {
   std::size_t error_length;
 };
 
+/// Runs of images go to the ranks in turn, since neighbouring frames of a stack are often packed
+/// together. The runs shorten towards the end, so that the shares come out even.
+std::vector<std::int64_t> share_of(std::int64_t images, const Communicator& ranks) {
+  std::vector<std::int64_t> mine;
+  for (std::int64_t dealt = 0; dealt < images;) {
+    const auto run = std::clamp<std::int64_t>((images - dealt) / ranks.size() / 2, 1, 256);
+    const std::int64_t first = dealt + run * ranks.rank();
+    for (std::int64_t index = first; index < std::min(first + run, images); ++index)
+      mine.push_back(index);
+    dealt += run * ranks.size();
+  }
+  return mine;
+}
+
 }  // namespace
 
 Batch::Batch(Communicator ranks, const Device& device, Problem problem, const Options& options)
     : ranks_(std::move(ranks)),
       problem_(std::move(problem)),
       options_(options),
-      findings_((problem_.images - ranks_.rank() + ranks_.size() - 1) / ranks_.size()) {
+      indices_(share_of(problem_.images, ranks_)),
+      findings_(indices_.size()) {
   std::int64_t bytes = host::available_bytes();
   int threads = device.threads();
   if (device.is_gpu()) {
@@ -36,10 +51,6 @@ Batch::Batch(Communicator ranks, const Device& device, Problem problem, const Op
   // Half of the memory is left for decoders that hold a whole image, and for the corners.
   const std::int64_t share = bytes / 2 / ranks_.on_this_host().size() / std::ssize(workers_);
   most_pixels_ = std::min<std::int64_t>(share / Workspace::bytes_a_pixel, INT32_MAX);
-}
-
-std::int64_t Batch::index_of(std::int64_t turn) const {
-  return turn * ranks_.size() + ranks_.rank();
 }
 
 void Batch::work() {
@@ -58,7 +69,7 @@ void Batch::work() {
       while (next_ < fewest || clock.seconds() < 1) {
         const std::int64_t turn = next_++;
         if (turn >= std::ssize(findings_)) return;
-        findings_[turn] = search(worker, index_of(turn));
+        findings_[turn] = search(worker, indices_[turn]);
       }
     });
   } catch (...) {
@@ -102,11 +113,11 @@ std::vector<Findings> Batch::collect() {
   for (std::int64_t turn = 0; turn < std::ssize(findings_); ++turn) {
     Findings own = std::move(findings_[turn]);
     if (ranks_.is_root()) {
-      all[index_of(turn)] = std::move(own);
+      all[indices_[turn]] = std::move(own);
       continue;
     }
     headers.push_back(
-        {index_of(turn), own.width, own.height, std::ssize(own.corners), own.error.size()});
+        {indices_[turn], own.width, own.height, std::ssize(own.corners), own.error.size()});
     corners.insert(corners.end(), own.corners.begin(), own.corners.end());
     errors += own.error;
   }

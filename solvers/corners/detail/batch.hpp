@@ -8,7 +8,7 @@
 
 namespace halostep::corners {
 
-/// Images that are dealt out to the ranks in turn. A rank's threads each take its next image, and
+/// Images that are dealt out to the ranks. A rank's threads each take its next image, and
 /// see it through with their own memory and, on a GPU, their own stream. So one decodes while
 /// another's pixels are uploaded and a third's are searched.
 class Batch {
@@ -34,14 +34,14 @@ class Batch {
     std::vector<std::int64_t> too_large;
   };
 
-  [[nodiscard]] std::int64_t index_of(std::int64_t turn) const;
   Findings search(Worker& worker, std::int64_t index) const;
 
   Communicator ranks_;
   Problem problem_;
   Options options_;
   std::optional<int> gpu_;
-  std::vector<Findings> findings_;  ///< of this rank's images
+  std::vector<std::int64_t> indices_;  ///< of this rank's images
+  std::vector<Findings> findings_;
   std::vector<Worker> workers_;
   std::int64_t most_pixels_ = 0;
   std::atomic<std::int64_t> next_ = 0;

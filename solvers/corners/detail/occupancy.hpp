@@ -26,7 +26,7 @@ class Occupancy {
   }
 
   [[nodiscard]] HALOSTEP_HOST_DEVICE static Slot slot_of(const Corner& corner) {
-    return Slot(corner.y) << 32 | Slot(corner.x);
+    return static_cast<Slot>(corner.y) << 32 | static_cast<Slot>(corner.x);
   }
 
   [[nodiscard]] HALOSTEP_HOST_DEVICE bool are_close(const Corner& corner, Slot other) const {

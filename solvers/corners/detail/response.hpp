@@ -36,6 +36,10 @@ struct Strip {
   /// The largest response so far, or 0 if that is more.
   float* peak = nullptr;
 
+  /// Of `response`.
+  [[nodiscard]] HALOSTEP_HOST_DEVICE std::int64_t size() const {
+    return std::int64_t{width} * rows.count();
+  }
   /// Tiles jut out of a strip, and what they compute there is dropped.
   [[nodiscard]] HALOSTEP_HOST_DEVICE int nearest_held(int y) const {
     return std::max(held.first, std::min(y, held.end - 1));

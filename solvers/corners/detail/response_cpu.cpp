@@ -53,7 +53,7 @@ constexpr std::int64_t most_cached_pixels = 1 << 22;
 template <class Tag, class T>
 HWY_INLINE hn::Vec<Tag> load_pixels(Tag tag, const T* from) {
   if constexpr (std::is_same_v<T, float>) {
-    hn::Vec<Tag> pixels = hn::LoadU(tag, from);
+    hn::Vec<Tag> pixels = hn::LoadU(tag, from);  // NOLINT(misc-const-correctness)
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
     asm("" : "+v"(pixels.raw));  // g++ would load them again for each use, across cache lines
 #endif
@@ -167,8 +167,7 @@ class Band {
       : strip_(strip),
         measure_(measure),
         is_narrow_(strip.width < lanes + 2),
-        streams_(strip.width % lanes == 0 &&
-                 std::int64_t{strip.width} * strip.rows.count() > most_cached_pixels),
+        streams_(strip.width % lanes == 0 && strip.size() > most_cached_pixels),
         trails_(hwy::AllocateAligned<float>(trail_floats())) {
     if (!trails_) throw std::bad_alloc();
     std::fill_n(trails_.get(), trail_floats(), 0);

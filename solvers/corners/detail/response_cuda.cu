@@ -170,7 +170,7 @@ __global__ void __launch_bounds__(32 * tile_warps, 4)
 
 void respond_on_gpu(const Device& device, const Strip& strip, const Measure& measure) {
   // Taller tiles repeat less of their halos, but a small image needs many to fill the chip.
-  const auto pixels = std::int64_t{strip.width} * strip.rows.count();
+  const std::int64_t pixels = strip.size();
   const int tile_rows = pixels >= 1 << 24 ? 64 : pixels >= 1 << 19 ? 32 : 16;
   const dim3 tiles(divide_up(strip.width, tile_warps * warp_columns),
                    divide_up(strip.rows.count() + strip.rows.first % 2, tile_rows));

@@ -14,7 +14,7 @@ constexpr int block_warps = block_threads / 32;
 /// A thread takes four responses, of which few pass the threshold.
 __global__ void __launch_bounds__(block_threads)
     maxima_kernel(Strip strip, double quality, Key* keys, std::size_t room, unsigned* count) {
-  const std::size_t pixels = std::size_t(strip.rows.count()) * strip.width;
+  const std::size_t pixels = strip.size();
   const std::size_t start = (std::size_t{blockIdx.x} * block_threads + threadIdx.x) * 4;
   if (start + 4 > pixels) return;  // what is left lies on the edge
   const float4 four = *reinterpret_cast<const float4*>(strip.response + start);
@@ -138,7 +138,7 @@ class GpuSelector final : public Selector {
 
   /// Looks a second time if the keys did not fit.
   std::int64_t find_maxima(const Strip& strip, double quality) {
-    const std::size_t pixels = std::size_t(strip.rows.count()) * strip.width;
+    const std::size_t pixels = strip.size();
     const auto blocks = static_cast<unsigned>(pixels / 4 / block_threads + 1);
     for (std::size_t room = pixels / 64 + 1;;) {
       keys_.reserve(device_, room);

@@ -1,7 +1,7 @@
 #include <halostep/solvers/corners/detail/validation.hpp>
 
 #include <halostep/core/detail/boxes.hpp>
-#include <halostep/core/detail/require.hpp>
+#include <halostep/core/detail/image_size.hpp>
 
 namespace halostep::corners {
 
@@ -18,10 +18,7 @@ void validate(const Options& options) {
 }
 
 void validate(const Image& image, int strips) {
-  require(std::min(image.width, image.height) > 0 &&
-              std::max(image.width, image.height) <= most_pixels_a_side,
-          "{} has {}x{} pixels, but each side must have from 1 to {}", image.name, image.width,
-          image.height, most_pixels_a_side);
+  require_image_size(image.width, image.height, image.name);
   require(image.pixels != nullptr || image.read, "{} has neither pixels nor a reader", image.name);
   constexpr std::int64_t most_pixels = 4'000'000'000;  // with their halos, they count in 32 bits
   const auto most_rows = static_cast<int>(std::min<std::int64_t>(most_pixels / image.width, 1e9));
@@ -31,6 +28,9 @@ void validate(const Image& image, int strips) {
 }
 
 void validate_magnitude(const Image& image, float largest) {
+  require(std::isfinite(largest),
+          "{} has a value that is infinite in single precision; a NaN would mask the pixel",
+          image.name);
   require(largest == 0 || (largest >= 1e-6F && largest <= 1e8F),
           "the values of {} reach {}, but the largest must be from 1e-6 to 1e8; scale them",
           image.name, largest);

@@ -1,5 +1,7 @@
 #include <halostep/solvers/corners/detail/workspace.hpp>
 
+#include <cmath>
+
 #include <halostep/core/detail/copy.hpp>
 #include <halostep/core/detail/gpu.hpp>
 #include <halostep/core/detail/require.hpp>
@@ -38,7 +40,7 @@ float Workspace::largest_magnitude() const {
   float largest = 0;
 #pragma omp simd reduction(max : largest)
   for (std::int64_t i = 0; i < count; ++i) {
-    const float magnitude = pixels[i] == pixels[i] ? std::abs(pixels[i]) : 0;
+    const float magnitude = std::isnan(pixels[i]) ? 0 : std::abs(pixels[i]);
     largest = magnitude > largest ? magnitude : largest;
   }
   return largest;

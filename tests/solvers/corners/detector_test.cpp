@@ -153,8 +153,8 @@ TEST_P(Corners, PublicImagesMatchOpenCv) {
   for (const auto& file : std::filesystem::directory_iterator(std::string(data) + "/images")) {
     SCOPED_TRACE(file.path());
     const Image image = open_image_file(file);
-    cv::Mat pixels(image.height, image.width,
-                   std::array{CV_8U, CV_16U, CV_32F}[static_cast<int>(image.type)]);
+    const cv::Mat pixels(image.height, image.width,
+                         std::array{CV_8U, CV_16U, CV_32F}[static_cast<int>(image.type)]);
     image.read(0, image.height, pixels.data);
     expect_right(device, pixels, {Window::binomial});
     expect_right(device, pixels, {Window::box});

@@ -106,7 +106,7 @@ TEST_P(CornersOnRanks, BadDataIsRefusedOnAllRanks) {
   refuses({.min_distance = NAN}, "minimum distance");
   refuses({.max_corners = 0}, "most corners");
   pixels.at<float>(29, 3) = -INFINITY;
-  refuses({}, "reach inf");
+  refuses({}, "is infinite");
 }
 
 }  // namespace
