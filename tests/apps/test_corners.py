@@ -231,10 +231,12 @@ def test_no_earlier_file_is_lost(on_cpu):
 
 
 def test_a_long_stack_passes_through_little_memory(on_cpu):
+    layout = dict(chunks=(7, 512, 512), compression="gzip")
     with h5py.File("a.h5", "w") as file:
-        file.create_dataset("data", (600, 512, 512), "u4", chunks=(7, 128, 128), compression="gzip")
-        for frame in range(0, 600, 7):
-            file["data"][frame:frame + 7] = np.ones((512, 512), "u4")
+        data = file.create_dataset("data", (602, 512, 512), "u4", **layout)
+        chunk = zlib.compress(bytes(7 * 512 * 512 * 4))
+        for frame in range(0, len(data), 7):
+            data.id.write_direct_chunk((frame, 0, 0), chunk)
     measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); "
     measure += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
     words = [*launcher(2), *on_cpu.words("corners", "a.h5")]
