@@ -46,7 +46,8 @@ Handle access_for(hid_t dataset) {
   auto bytes = static_cast<double>(2 * H5Tget_size(Handle(H5Dget_type(dataset))));
   for (std::size_t axis = 0; axis < shape.size(); ++axis)
     bytes *= static_cast<double>(chunk[axis] + (axis > 0 ? shape[axis] - 1 : 0));
-  check(H5Pset_chunk_cache(access, 100'003, static_cast<std::size_t>(std::min(bytes, 2e9)), 0));
+  const auto capacity = static_cast<std::size_t>(std::min(bytes, 2e9));
+  check(H5Pset_chunk_cache(access, 100'003, capacity, 0.0));
   return access;
 }
 
