@@ -25,9 +25,9 @@ std::map<std::string, std::string> keywords_of(std::string_view line) {
   return values;
 }
 
-class Parser {
+class PatternParser {
  public:
-  Parser(std::string_view text, std::string file) : text_(text), file_(std::move(file)) {}
+  PatternParser(std::string_view text, std::string file) : text_(text), file_(std::move(file)) {}
 
   Rle3Pattern parse() && {
     read_first_line();
@@ -189,7 +189,7 @@ class Parser {
 bool Rle3Header::has_two_states() const { return rule.empty() || is_digit(rule.front()); }
 
 Rle3Pattern parse_rle3(std::string_view text, const std::string& file_name) {
-  return Parser(text, file_name).parse();
+  return PatternParser(text, file_name).parse();
 }
 
 }  // namespace halostep

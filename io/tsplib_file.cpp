@@ -33,9 +33,9 @@ const std::map<std::string, Layout> layouts{
     {"lower_diag_col", {false, true, true}}, {"lower_diag_row", {true, true, false}},
     {"upper_diag_col", {true, true, false}}};
 
-class Parser {
+class CityParser {
  public:
-  Parser(std::string_view text, const std::string& file_name)
+  CityParser(std::string_view text, const std::string& file_name)
       : text_(text, file_name), bytes_(std::ssize(text)) {}
 
   CityFile parse() && {
@@ -191,7 +191,7 @@ class Parser {
 }  // namespace
 
 CityFile parse_tsplib(std::string_view text, const std::string& file_name) {
-  return Parser(text, file_name).parse();
+  return CityParser(text, file_name).parse();
 }
 
 }  // namespace halostep
