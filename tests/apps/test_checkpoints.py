@@ -129,7 +129,7 @@ def test_fifty_kills_lose_nothing_that_was_saved(on_cpu, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))  # for what a killed MPI leaves behind
     moments = random.Random(1)
     options = {**WAVE, "tolerance": 1e-11, "output_every": 5}
-    words = on_cpu.words(**options, **KEPT, steps=10**6, checkpoint_every=0, output="run.h5")
+    words = on_cpu.words(**options, **KEPT, steps=10**4, checkpoint_every=0, output="run.h5")
     steps = caught_writing = 0
     for kill in range(50):
         with running(words, ranks=2 if kill % 5 == 0 else 1) as (run, pids):

@@ -61,7 +61,7 @@ def test_an_outside_program_builds_on_the_library_and_all_its_headers(prefix):
     with open(source / "three_jobs.cpp", "a") as program:
         program.writelines(f"#include <{header}>\n" for header in headers)
     output_of("cmake", "-S", source, "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}")
-    output_of("cmake", "--build", "build")
+    output_of("cmake", "--build", "build", "--parallel")
     lines = output_of("build/three_jobs", ranks=3).splitlines()
     assert sum("membrane" in line for line in lines) == 2
     assert "a block of the membrane rises to 0.5" in lines
