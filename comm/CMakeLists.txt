@@ -1,7 +1,13 @@
 halostep_layer(comm
+  chunk_store.cpp
   placement.cpp
+  detail/all_to_all.cpp
   detail/asynchronous_halo.cpp
   detail/channels.cpp
+  detail/chunks/cache.cpp
+  detail/chunks/directory.cpp
+  detail/chunks/fetcher.cpp
+  detail/chunks/server.cpp
   detail/communicator.cpp
   detail/decomposition.cpp
   detail/halo_exchange.cpp
@@ -10,5 +16,6 @@ halostep_layer(comm
   detail/link.cpp
   detail/link_speed.cpp
   detail/memory_check.cpp
-  detail/row_joiner.cpp)
+  detail/row_joiner.cpp
+  detail/sparse_assembly.cpp)
 target_link_libraries(halostep_comm PUBLIC halostep_core MPI::MPI_CXX)

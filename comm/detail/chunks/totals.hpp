@@ -1,0 +1,20 @@
+#pragma once
+
+#include <halostep/comm/chunk_store.hpp>
+#include <halostep/comm/detail/communicator.hpp>
+
+namespace halostep {
+
+/// All ranks' counts, with the longest stall. Collective.
+inline ChunkTraffic total_traffic(const Communicator& ranks, const ChunkStore& store) {
+  return ranks.fold(store.traffic(), [](const ChunkTraffic& a, const ChunkTraffic& b) {
+    return ChunkTraffic{a.hits + b.hits,
+                        a.misses + b.misses,
+                        a.fetched_bytes + b.fetched_bytes,
+                        a.network_bytes + b.network_bytes,
+                        a.requests + b.requests,
+                        std::max(a.stalled_seconds, b.stalled_seconds)};
+  });
+}
+
+}  // namespace halostep

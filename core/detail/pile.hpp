@@ -1,0 +1,40 @@
+#pragma once
+
+#include <algorithm>
+
+#include <halostep/core/detail/buffer.hpp>
+
+namespace halostep {
+
+/// Hands out many pieces of host memory from a few slabs, which are large enough for huge pages. A
+/// slab is freed with the last of its pieces.
+class Pile {
+ public:
+  static constexpr std::size_t alignment = 16;
+
+  static constexpr std::size_t padded(std::size_t bytes) {
+    return (bytes + alignment - 1) / alignment * alignment;
+  }
+
+  /// Filled with zeros, up to the padded size.
+  std::shared_ptr<std::byte> take(std::size_t bytes) {
+    if (used_ + padded(bytes) > size_) {
+      constexpr std::size_t smallest = 4096;
+      constexpr std::size_t largest = 8 << 20;
+      const std::size_t next = std::clamp(2 * size_, smallest, largest);
+      if (bytes > largest / 4) return allocate(Device::cpu(1), padded(bytes));
+      size_ = std::max(next, padded(bytes));
+      slab_ = allocate(Device::cpu(1), size_);
+      used_ = 0;
+    }
+    used_ += padded(bytes);
+    return {slab_, slab_.get() + used_ - padded(bytes)};
+  }
+
+ private:
+  std::shared_ptr<std::byte> slab_;
+  std::size_t size_ = 0;
+  std::size_t used_ = 0;
+};
+
+}  // namespace halostep
