@@ -12,6 +12,9 @@ inline constexpr double elementary_charge = 1.602176634e-19;
 inline constexpr double boltzmann = 1.380649e-23;
 inline constexpr double avogadro = 6.02214076e23;
 
+/// The mean radius of WGS 84.
+inline constexpr double earth_radius_in_km = 6371.0088;
+
 inline constexpr double coulomb = 1 / (4 * std::numbers::pi * vacuum_permittivity);
 inline constexpr double magnetic = vacuum_permeability / (4 * std::numbers::pi);
 

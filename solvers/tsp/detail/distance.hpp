@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include <halostep/core/cities.hpp>
+#include <halostep/core/detail/constants.hpp>
 #include <halostep/core/portability.hpp>
 
 namespace halostep::tsp {
@@ -39,7 +40,7 @@ HALOSTEP_HOST_DEVICE inline double distance_by_rarer_rule(Metric metric, double 
     case Metric::euclidean:
       return std::sqrt(square);
     case Metric::great_circle:
-      return 6371.0088 * arc();
+      return constants::earth_radius_in_km * arc();
     case Metric::ceil:
       return std::ceil(std::sqrt(square));
     case Metric::att:

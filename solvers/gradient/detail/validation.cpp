@@ -1,0 +1,47 @@
+#include <halostep/solvers/gradient/detail/validation.hpp>
+
+#include <halostep/comm/detail/all_to_all.hpp>
+#include <halostep/comm/detail/memory_check.hpp>
+#include <halostep/core/detail/require.hpp>
+#include <halostep/solvers/gradient/detail/budget.hpp>
+
+namespace halostep::gradient {
+
+void validate(const Communicator& ranks, const Mesh& mesh, const Problem& problem,
+              const Options& options) {
+  const Cuts nodes = cuts_of(ranks, std::ssize(mesh.nodes));
+  const Cuts triangles = cuts_of(ranks, std::ssize(mesh.triangles));
+  ranks.agree([&] {
+    require(options.cache_bytes >= least_cache_bytes,
+            "the cache has {} bytes, and needs at least {}", options.cache_bytes,
+            least_cache_bytes);
+    require(problem.frames > 0, "there are {} frames, but there must be at least one",
+            problem.frames);
+    require(std::max(nodes.back(), triangles.back()) <= std::numeric_limits<int>::max(),
+            "the mesh has {} nodes and {} triangles, and the limit of each is 2^31 - 1",
+            nodes.back(), triangles.back());
+    constexpr double farthest = 1e150;  // so that areas are finite
+    for (std::int64_t i = nodes[ranks.rank()]; const auto& [x, y, z] : mesh.nodes) {
+      require(std::abs(x) < farthest && std::abs(y) < farthest,
+              "node {}, counted from 0, lies at {}, {}, and the limit is {}", i, x, y, farthest);
+      require(!problem.geographic || (std::abs(x) <= 720 && std::abs(y) <= 90),
+              "node {}, counted from 0, lies at {}, {}, which is not a longitude and a latitude in "
+              "degrees",
+              i, x, y);
+      ++i;
+    }
+    for (std::int64_t i = triangles[ranks.rank()]; const Triangle& triangle : mesh.triangles) {
+      for (const int node : triangle) {
+        require(node >= 0 && node < nodes.back(),
+                "triangle {} names node {}, but there are {} nodes, counted from 0", i, node,
+                nodes.back());
+      }
+      ++i;
+    }
+  });
+  require_memory(ranks, Device::cpu(1),
+                 static_cast<double>(56 * mesh.nodes.size() + 44 * mesh.triangles.size()),
+                 fmt::format("a mesh of {} triangles", triangles.back()));
+}
+
+}  // namespace halostep::gradient

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <halostep/comm/detail/communicator.hpp>
+#include <halostep/solvers/gradient/problem.hpp>
+
+namespace halostep::gradient {
+
+/// Throws an input error on all ranks, or a machine error if the hosts lack the memory. Collective.
+void validate(const Communicator& ranks, const Mesh& mesh, const Problem& problem,
+              const Options& options);
+
+}  // namespace halostep::gradient

@@ -1,0 +1,53 @@
+#include <halostep/solvers/spgemm/detail/validation.hpp>
+
+#include <halostep/comm/detail/all_to_all.hpp>
+#include <halostep/core/detail/require.hpp>
+#include <halostep/solvers/spgemm/detail/budget.hpp>
+
+namespace halostep::spgemm {
+namespace {
+
+/// Returns its rows.
+std::int64_t validate_matrix(const Communicator& ranks, const SparseRows& matrix, char name) {
+  const std::int64_t rows = cuts_of(ranks, std::ssize(matrix.indptr) - 1).back();
+  const int columns = ranks.max(matrix.columns);
+  ranks.agree([&] {
+    const std::vector<std::int64_t>& indptr = matrix.indptr;
+    require(matrix.columns == columns && columns >= 0,
+            "{} needs one number of columns on all ranks, which is not negative", name);
+    require(!indptr.empty() && indptr.front() == 0 && std::ranges::is_sorted(indptr) &&
+                indptr.back() == std::ssize(matrix.indices) &&
+                indptr.back() == std::ssize(matrix.data),
+            "{}'s indptr must rise from 0 to the length of its indices and its data", name);
+    require(rows <= std::numeric_limits<int>::max(), "{} has {} rows, and the limit is 2^31 - 1",
+            name, rows);
+    int low = 0;
+    int high = -1;
+    for (const int column : matrix.indices) {
+      low = std::min(low, column);
+      high = std::max(high, column);
+    }
+    require(low >= 0 && high < columns, "{} has an entry in column {}, outside its {} columns",
+            name, low < 0 ? low : high, columns);
+  });
+  return rows;
+}
+
+}  // namespace
+
+void validate(const Communicator& ranks, const Problem& problem, const Options& options) {
+  const std::int64_t a_rows = validate_matrix(ranks, problem.a, 'A');
+  const std::int64_t b_rows = problem.b ? validate_matrix(ranks, *problem.b, 'B') : a_rows;
+  const int a_columns = problem.a.columns;
+  const int b_columns = problem.b ? problem.b->columns : a_columns;
+  ranks.agree([&] {
+    require(options.cache_bytes >= least_cache_bytes,
+            "the cache has {} bytes, and needs at least {}", options.cache_bytes,
+            least_cache_bytes);
+    require(a_columns == (problem.transpose_b ? b_columns : b_rows),
+            "A is {}x{} and B is {}x{}, but B needs as many {} as A has columns", a_rows, a_columns,
+            b_rows, b_columns, problem.transpose_b ? "columns, before it is transposed," : "rows");
+  });
+}
+
+}  // namespace halostep::spgemm
