@@ -3,12 +3,15 @@ halostep_layer(apps
   automaton_command.cpp
   automaton_input.cpp
   automaton_rule.cpp
+  cache_options.cpp
   checkpoints.cpp
   command_line.cpp
   corners_command.cpp
   corners_report.cpp
+  dataset_path.cpp
   field_command.cpp
   field_input.cpp
+  gradient_command.cpp
   grid_options.cpp
   info_command.cpp
   obstacle_command.cpp
@@ -22,14 +25,16 @@ halostep_layer(apps
   run_loop.cpp
   setting.cpp
   settings.cpp
+  spgemm_command.cpp
   summary.cpp
   tissue_command.cpp
   tissue_model.cpp
   tsp_command.cpp
   tsp_options.cpp)
 target_link_libraries(halostep_apps
-  PUBLIC halostep_io halostep_automaton halostep_corners halostep_field halostep_obstacle
-         halostep_option halostep_particles halostep_replicate halostep_tissue halostep_tsp
+  PUBLIC halostep_io halostep_automaton halostep_corners halostep_field halostep_gradient
+         halostep_obstacle halostep_option halostep_particles halostep_replicate halostep_spgemm
+         halostep_tissue halostep_tsp
   PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
 
 add_executable(halostep main.cpp)

@@ -59,6 +59,8 @@ Command automaton_command();
 Command tissue_command();
 Command replicate_command();
 Command corners_command();
+Command spgemm_command();
+Command gradient_command();
 Command info_command();
 
 }  // namespace halostep

@@ -34,7 +34,7 @@ std::vector<Command> all_commands() {
   std::vector commands{obstacle_command(),  option_command(),    field_command(),
                        particles_command(), tsp_command(),       automaton_command(),
                        tissue_command(),    replicate_command(), corners_command(),
-                       info_command()};
+                       spgemm_command(),    gradient_command(),  info_command()};
   for (Command& command : commands) command.groups.push_back(general);
   return commands;
 }

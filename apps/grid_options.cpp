@@ -4,31 +4,13 @@
 
 #include <fmt/format.h>
 
+#include <halostep/apps/dataset_path.hpp>
 #include <halostep/core/detail/text.hpp>
 #include <halostep/core/error.hpp>
 #include <halostep/io/dataset_reader.hpp>
 
 namespace halostep {
 namespace {
-
-struct DatasetPath {
-  std::filesystem::path file;
-  std::string name;
-};
-
-/// No formula holds ":/", or a full stop before a letter h.
-std::optional<DatasetPath> dataset_path(const Setting& setting) {
-  const std::string& text = setting.text();
-  const std::size_t extension = lower_case(text).rfind(".h");
-  std::size_t colon = text.rfind(":/");
-  if (colon == std::string::npos && extension != std::string::npos) {
-    colon = text.find(':', extension);
-    if (colon == std::string::npos)
-      setting.fail("name a dataset in the file, as in " + excerpt(text) + ":/u");
-  }
-  if (colon == std::string::npos) return std::nullopt;
-  return DatasetPath{setting.path(text.substr(0, colon)), text.substr(colon + 1)};
-}
 
 std::optional<GridDataset> first_dataset(const Settings& settings,
                                          std::span<const std::string> data_names) {
@@ -87,9 +69,7 @@ GridFunction read_grid_function(Settings& settings, const std::string& name, Ind
   const Setting& setting = settings[name];
   const auto path = dataset_path(setting);
   if (!path) return setting.blaming([&] { return Formula(setting.text()); });
-  settings.note_input(path->file);
-  settings.resolve(name, absolute(path->file).string() + ":" +
-                             (path->name.starts_with('/') ? "" : "/") + path->name);
+  note_dataset(settings, name, *path);
   return setting.blaming([&] { return GridDataset(path->file, path->name).reader(shape); });
 }
 

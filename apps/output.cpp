@@ -4,7 +4,6 @@
 
 #include <halostep/apps/shared_options.hpp>
 #include <halostep/core/detail/text.hpp>
-#include <halostep/io/field_writer.hpp>
 #include <halostep/io/pending_file.hpp>
 #include <halostep/io/result_file.hpp>
 #include <halostep/io/text_file.hpp>
@@ -34,6 +33,8 @@ std::vector<std::string_view> extensions_of(Output::Format text) {
       return {".tour", ".csv"};
     case pattern:
       return {".rle3"};
+    case matrix:
+      return {".mtx"};
     default:
       return {};
   }
@@ -66,6 +67,9 @@ OptionGroup Output::options(Kind kind) {
   if (kind == Kind::tour) group.options[0].help += ". FILE.tour and FILE.csv are as for --tour";
   if (kind == Kind::corners) group.options[0].help += ". FILE.csv is as for --corners";
   if (kind == Kind::pattern) group.options[0].help += ". FILE.rle3 is a pattern for Golly";
+  if (kind == Kind::matrix)
+    group.options[0].help =
+        "the product, or FILE.mtx for Matrix Market; without it nothing is written";
   if (kind == Kind::steps || kind == Kind::pattern)
     group.options.push_back(
         {"output-every", "K", "", "also write every Kth step, 0 included, as FILE_00000500.h5"});
@@ -225,18 +229,31 @@ void Output::flush_series() {
   });
 }
 
+PendingHdf5& Output::pending() {
+  return pending_ ? *pending_ : pending_.emplace(ranks_, path_, encoding_);
+}
+
+void Output::write_frame(const Snapshot& result) {
+  if (wanted()) add_frame(pending(), result);
+}
+
 void Output::write_final(const Snapshot& result) {
-  if (!wanted() || format_ == Format::tour || format_ == Format::pattern ||
-      format_ == Format::corners)
-    return;
   if (format_ == Format::opendx) return write_opendx(ranks_, path_, result);
   if (format_ == Format::csv) return write_csv(ranks_, path_, result);
-  write_result(ranks_, path_, result, encoding_);
-  if (!result.suits_viewers()) return;
+  if (!wanted() || format_ != Format::hdf5) return;
+  finish_result(pending(), result);
+  if (result.suits_viewers()) write_sidecar(result, frames_with(result));
+}
+
+std::vector<XdmfFrame> Output::frames_with(const Snapshot& result) const {
   std::vector<XdmfFrame> list = frames();
-  if (list.empty() || list.back().time < result.time)
+  if (result.is_mesh() && !result.tables.empty()) {
+    for (const double time : std::get<std::vector<double>>(result.tables[0].columns[0].values))
+      list.push_back({path_.filename().string(), time, list.size()});
+  } else if (list.empty() || list.back().time < result.time) {
     list.push_back({path_.filename().string(), list.empty() ? std::nullopt : result.time});
-  write_sidecar(result, list);
+  }
+  return list;
 }
 
 void Output::write_sidecar(const Snapshot& layout, std::span<const XdmfFrame> frames) const {

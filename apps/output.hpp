@@ -4,6 +4,7 @@
 
 #include <halostep/apps/command.hpp>
 #include <halostep/core/detail/ledger.hpp>
+#include <halostep/io/pending_hdf5.hpp>
 #include <halostep/io/xdmf.hpp>
 
 namespace halostep {
@@ -16,8 +17,8 @@ void require_fit_to_write(const std::filesystem::path& path, const Settings& set
 /// Calls are collective, and do nothing if no output was asked for.
 class Output {
  public:
-  enum class Kind : std::uint8_t { single, steps, field, tour, pattern, corners };
-  enum class Format : std::uint8_t { hdf5, opendx, csv, tour, pattern, corners };
+  enum class Kind : std::uint8_t { single, steps, field, tour, pattern, corners, matrix };
+  enum class Format : std::uint8_t { hdf5, opendx, csv, tour, pattern, corners, matrix };
 
   static OptionGroup options(Kind kind);
 
@@ -28,7 +29,7 @@ class Output {
 
   [[nodiscard]] bool wanted() const { return !path_.empty(); }
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  /// The command itself writes a tour, a pattern or corners.
+  /// The command itself writes a tour, a pattern, corners or a matrix.
   [[nodiscard]] Format format() const { return format_; }
   [[nodiscard]] bool wants_step(std::int64_t step) const {
     return every_ > 0 && step % every_ == 0;
@@ -44,6 +45,8 @@ class Output {
 
   void require_room_for(const Snapshot& result) const;
   void write_step(std::int64_t step, const Snapshot& result);
+  /// Adds the lists that are frames of a series to the result file.
+  void write_frame(const Snapshot& result);
   void write_final(const Snapshot& result);
   /// Brings the sidecar up to date, for a run that stops early.
   void list_series(const Snapshot& layout);
@@ -64,6 +67,9 @@ class Output {
   /// The step that a file of this name would hold.
   [[nodiscard]] std::optional<std::int64_t> step_named(const std::string& name) const;
   [[nodiscard]] std::vector<XdmfFrame> frames() const;
+  /// Of the result file, with those of the series.
+  [[nodiscard]] std::vector<XdmfFrame> frames_with(const Snapshot& result) const;
+  PendingHdf5& pending();
   void flush_series();
   void write_sidecar(const Snapshot& layout, std::span<const XdmfFrame> frames) const;
 
@@ -73,6 +79,7 @@ class Output {
   Format format_ = Format::hdf5;
   Encoding encoding_;
   std::int64_t every_ = 0;
+  std::optional<PendingHdf5> pending_;
   std::vector<Frame> series_;
   std::size_t listed_ = 0;  ///< how many of the series the sidecar has
   std::size_t flushed_ = 0;

@@ -98,6 +98,8 @@ class RunLoop {
 
   void write_step() {
     const std::int64_t step = stepper_->steps_done();
+    if (step > 0 && stepper_->steps_are_frames())
+      timed([&] { output_->write_frame(stepper_->fields()); });
     if (!output_->wants_step(step)) return;
     timed([&] {
       output_->write_step(step, labelled_fields({{"command", context_->command}, {"step", step}}));

@@ -23,6 +23,8 @@ class Stepper {
   [[nodiscard]] virtual Progress progress() const = 0;
   /// The fields as they are now.
   [[nodiscard]] virtual Snapshot fields() const = 0;
+  /// Whether each step is a frame of the series among its lists.
+  [[nodiscard]] virtual bool steps_are_frames() const { return false; }
   /// Adds what only the final result holds.
   virtual void add_records(Snapshot& /*result*/) const {}
   [[nodiscard]] virtual Summary summary() const = 0;

@@ -18,13 +18,25 @@ halostep_layer(io
   images/png_file.cpp
   ini_file.cpp
   input_table.cpp
+  line_file.cpp
+  meshes/adcirc.cpp
+  meshes/gmsh.cpp
+  meshes/listed_mesh.cpp
+  meshes/mesh_file.cpp
+  meshes/nodal_dataset.cpp
+  meshes/sms.cpp
   pending_file.cpp
+  pending_hdf5.cpp
   point_file.cpp
   pqr_file.cpp
+  record.cpp
   result_file.cpp
   rle3_reader.cpp
   rle3_writer.cpp
   slab_text.cpp
+  sparse/hdf5_csr.cpp
+  sparse/matrix_market_reader.cpp
+  sparse/matrix_market_writer.cpp
   table_text.cpp
   text_file.cpp
   text_results.cpp

@@ -9,8 +9,8 @@
 #include <halostep/core/detail/host.hpp>
 #include <halostep/core/detail/require.hpp>
 #include <halostep/io/dataset_reader.hpp>
-#include <halostep/io/field_writer.hpp>
 #include <halostep/io/hdf5.hpp>
+#include <halostep/io/pending_hdf5.hpp>
 #include <halostep/io/text_file.hpp>
 
 namespace halostep {
@@ -112,7 +112,9 @@ void write_checkpoint(const Communicator& ranks, const std::filesystem::path& pa
     };
     parts.push_back({{array.shape}, array.owned, {{name, read}}});
   }
-  replace_file(ranks, path, parts, {}, Durability::on_disk, [&](const std::string& temporary) {
+  PendingHdf5 pending(ranks, path, {});
+  pending.add(parts);
+  pending.commit(Durability::on_disk, [&](const std::string& temporary) {
     Sums sums;
     for (const auto& [name, sum] : written) sums[name] = total(ranks, sum);
     ranks.on_root([&] {

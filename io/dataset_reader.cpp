@@ -12,7 +12,6 @@
 namespace halostep {
 namespace {
 
-using hdf5::check;
 using hdf5::Handle;
 
 Index3 grid_shape_of(hid_t dataset, const std::string& label) {
@@ -77,15 +76,8 @@ BoxReader<double> GridDataset::reader(Index3 grid_shape) const {
                                   fmt::join(hdf5::extents(grid_shape), ", ")));
   }
   return [opened = opened_](const Box& box, std::span<double> values) {
-    try {
-      const auto count = opened->extents(box.shape());
-      check(H5Dread(
-          opened->dataset, H5T_NATIVE_DOUBLE, hdf5::array_space(count),
-          hdf5::selection(opened->extents(opened->shape), opened->extents(box.lower), count),
-          H5P_DEFAULT, values.data()));
-    } catch (const Error& error) {
-      throw input_error(fmt::format("{} cannot be read: {}", opened->label, error.what()));
-    }
+    hdf5::read_block(opened->dataset, opened->label, opened->extents(box.lower),
+                     opened->extents(box.shape()), H5T_NATIVE_DOUBLE, values.data());
   };
 }
 

@@ -1,12 +1,8 @@
 #include <halostep/io/field_writer.hpp>
 
-#include <fmt/format.h>
-
 #include <halostep/comm/detail/row_joiner.hpp>
 #include <halostep/core/detail/boxes.hpp>
-#include <halostep/core/detail/text.hpp>
 #include <halostep/io/hdf5.hpp>
-#include <halostep/io/pending_file.hpp>
 
 namespace halostep {
 namespace {
@@ -14,28 +10,29 @@ namespace {
 using hdf5::check;
 using hdf5::Handle;
 
-/// Chunks are one plane thick, so that slabs cut none of them in z, and of 131,072 nodes at most.
-Handle layout_for(const Snapshot& result, const DistributedField& field, bool compress) {
-  Handle layout(H5Pcreate(H5P_DATASET_CREATE));
-  if (!compress) {
-    check(H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER));
-    return layout;
-  }
-  constexpr int nodes_per_chunk = 1 << 17;
+constexpr int nodes_per_chunk = 1 << 17;
+
+/// One plane thick, so that slabs cut none of them in z.
+std::vector<std::size_t> chunk_of(const Snapshot& result, const DistributedField& field) {
   const Index3 shape = result.grid.shape;
   const int width = std::min(shape.x, nodes_per_chunk);
-  const auto chunk = hdf5::sizes(
-      result.axes({width, std::min(shape.y, nodes_per_chunk / width), 1}, field, field.components));
-  check(H5Pset_chunk(layout, static_cast<int>(chunk.size()), chunk.data()));
-  check(H5Pset_shuffle(layout));
-  check(H5Pset_deflate(layout, 1));
-  return layout;
+  return result.axes({width, std::min(shape.y, nodes_per_chunk / std::max(width, 1)), 1}, field,
+                     field.components);
+}
+
+/// Left to HDF5, a conversion would turn collective writing off.
+template <class Stored, class T>
+const void* as_stored(const std::vector<T>& values, std::vector<Stored>& narrowed) {
+  if constexpr (std::is_same_v<Stored, T>) return values.data();
+  narrowed.assign(values.begin(), values.end());
+  return narrowed.data();
 }
 
 /// HDF5's calls are collective, so the ranks agree after each that all can go on to the next.
 class FieldWriter {
  public:
-  FieldWriter(const Communicator& ranks, const std::filesystem::path& path, bool compress)
+  FieldWriter(const Communicator& ranks, const std::filesystem::path& path, bool is_new,
+              bool compress)
       : ranks_(ranks), compress_(compress) {
     ranks.agree([&] {
       const Handle access = hdf5::writing_access();
@@ -47,7 +44,8 @@ class FieldWriter {
         // not.
         check(H5Pset_dxpl_mpio_collective_opt(transfer_, H5FD_MPIO_INDIVIDUAL_IO));
       }
-      file_ = Handle(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access));
+      file_ = Handle(is_new ? H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access)
+                            : H5Fopen(path.c_str(), H5F_ACC_RDWR, access));
     });
   }
 
@@ -57,34 +55,47 @@ class FieldWriter {
     std::vector<Box> pieces =
         result.slowest_axis() < 2 ? slabs(result.owned, result.slowest_axis()) : joiner.slabs();
     pieces.resize(ranks_.max(pieces.size()));  // a rank that has run out joins in with empty boxes
-    const std::vector<std::size_t> shape = result.shape_of(field);
-    Handle dataset;
-    ranks_.agree([&] {
-      dataset = Handle(H5Dcreate2(file_, field.name.c_str(), hdf5::type_of<Stored>(),
-                                  hdf5::array_space(shape), H5P_DEFAULT,
-                                  layout_for(result, field, compress_), H5P_DEFAULT));
-    });
+    Handle dataset = create(field.name, hdf5::type_of<Stored>(), result.shape_of(field),
+                            chunk_of(result, field));
     std::vector<T> values;
     std::vector<Stored> narrowed;
     for (const Box& slab : pieces) {
-      const void* data = ranks_.agree([&]() -> const void* {
+      const void* data = ranks_.agree([&] {
         values.resize(std::max<std::int64_t>(slab.size() * field.components, 1));
         if (!slab.empty()) read(slab, values);
-        if constexpr (std::is_same_v<Stored, T>) return values.data();
-        // Left to HDF5, a conversion would turn collective writing off.
-        narrowed.assign(values.begin(), values.end());
-        return narrowed.data();
+        return as_stored(values, narrowed);
       });
       const RowJoiner::Rows rows = joiner.join(slab, static_cast<const std::byte*>(data),
                                                field.components * static_cast<int>(sizeof(Stored)));
-      ranks_.agree([&] {
-        const auto count = result.axes(rows.box.shape(), field, field.components);
-        const Handle memory =
-            hdf5::selection(rows.box.empty() ? shape : count, result.axes({}, field, 0), count);
-        check(H5Dwrite(dataset, hdf5::type_of<Stored>(), memory,
-                       hdf5::selection(shape, result.axes(rows.box.lower, field, 0), count),
-                       transfer_, rows.values));
+      write_block(dataset, hdf5::type_of<Stored>(), result.axes(rows.box.lower, field, 0),
+                  result.axes(rows.box.shape(), field, field.components), rows.values);
+    }
+    ranks_.agree([&] { dataset.close(); });
+  }
+
+  template <class Stored, class T>
+  void write(const DistributedList& list, const ListReader<T>& read) {
+    constexpr std::int64_t rows_a_slab = 4 * nodes_per_chunk;
+    const auto [first, count, total] = list.share;
+    const std::int64_t frame = list.frame ? list.frame->index : 0;
+    Handle dataset =
+        frame > 0
+            ? ranks_.agree([&] { return Handle(H5Dopen2(file_, list.name.c_str(), H5P_DEFAULT)); })
+            : create(
+                  list.name, hdf5::type_of<Stored>(), list.shape(),
+                  list.place(1, std::min<std::int64_t>(total, nodes_per_chunk), list.components));
+    std::vector<T> values;
+    std::vector<Stored> narrowed;
+    const std::int64_t longest = ranks_.max(count);
+    for (std::int64_t done = 0; done < longest; done += rows_a_slab) {
+      const std::int64_t rows = std::clamp<std::int64_t>(count - done, 0, rows_a_slab);
+      const void* data = ranks_.agree([&] {
+        values.resize(std::max<std::int64_t>(rows * list.components, 1));
+        if (rows > 0) read(done, values);
+        return as_stored(values, narrowed);
       });
+      write_block(dataset, hdf5::type_of<Stored>(), list.place(frame, first + done, 0),
+                  list.place(1, rows, list.components), data);
     }
     ranks_.agree([&] { dataset.close(); });
   }
@@ -94,15 +105,47 @@ class FieldWriter {
   }
 
  private:
+  using Extents = std::vector<std::size_t>;
+
+  Handle create(const std::string& name, hid_t type, const Extents& shape, const Extents& chunk) {
+    return ranks_.agree([&] {
+      const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
+      if (compress_ && std::ranges::min(shape) > 0) {
+        check(H5Pset_chunk(layout, static_cast<int>(chunk.size()), hdf5::sizes(chunk).data()));
+        check(H5Pset_shuffle(layout));
+        check(H5Pset_deflate(layout, 1));
+      } else {
+        check(H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER));
+      }
+      const Handle links(H5Pcreate(H5P_LINK_CREATE));
+      check(H5Pset_create_intermediate_group(links, 1));
+      return Handle(H5Dcreate2(file_, name.c_str(), type, hdf5::array_space(shape), links, layout,
+                               H5P_DEFAULT));
+    });
+  }
+
+  void write_block(hid_t dataset, hid_t type, const Extents& start, const Extents& count,
+                   const void* values) {
+    ranks_.agree([&] {
+      const Extents shape = hdf5::shape_of(dataset);
+      const Handle memory = hdf5::selection(std::ranges::min(count) == 0 ? shape : count,
+                                            Extents(count.size()), count);
+      check(
+          H5Dwrite(dataset, type, memory, hdf5::selection(shape, start, count), transfer_, values));
+    });
+  }
+
   Communicator ranks_;
   bool compress_;
   Handle transfer_;
   Handle file_;
 };
 
-void write_fields(const Communicator& ranks, const std::filesystem::path& path,
+}  // namespace
+
+void write_fields(const Communicator& ranks, const std::filesystem::path& path, bool is_new,
                   std::span<const Snapshot> parts, const Encoding& encoding) {
-  FieldWriter writer(ranks, path, encoding.compress);
+  FieldWriter writer(ranks, path, is_new, encoding.compress);
   for (const Snapshot& part : parts) {
     for (const DistributedField& field : part.fields) {
       std::visit(
@@ -114,54 +157,18 @@ void write_fields(const Communicator& ranks, const std::filesystem::path& path,
           },
           field.read);
     }
-  }
-  writer.close();
-}
-
-}  // namespace
-
-void replace_file(const Communicator& ranks, const std::filesystem::path& path,
-                  std::span<const Snapshot> parts, const Encoding& encoding, Durability durability,
-                  const std::function<void(const std::string&)>& complete) {
-  hdf5::silence();
-  std::unique_ptr<PendingFile> pending;
-  ranks.on_root([&] {
-    require_disk_space(path, parts, encoding);
-    pending = std::make_unique<PendingFile>(path);
-    // HDF5 would truncate it, and ext4 makes the closing of a truncated file wait for the disk.
-    std::error_code ignored;
-    remove(pending->temporary(), ignored);
-  });
-  const std::string temporary = ranks.broadcast(pending ? pending->temporary().string() : "", 0);
-  try {
-    write_fields(ranks, temporary, parts, encoding);
-    complete(temporary);
-    // Each host has a cache of its own.
-    if (durability == Durability::on_disk) ranks.agree([&] { flush_to_disk(temporary); });
-  } catch (const CollectiveError& error) {
-    throw CollectiveError(error.cause(),
-                          fmt::format("cannot write {}: {}", path.string(), error.what()));
-  }
-  ranks.on_root([&] { pending->commit(); });
-}
-
-void require_disk_space(const std::filesystem::path& path, std::span<const Snapshot> parts,
-                        const Encoding& encoding) {
-  if (encoding.compress) return;
-  double bytes = 0;
-  for (const Snapshot& part : parts) {
-    for (const DistributedField& field : part.fields) {
-      bytes += static_cast<double>(part.grid.shape.product()) * field.components *
-               encoding.bytes_of(field);
+    for (const DistributedList& list : part.lists) {
+      std::visit(
+          [&]<class T>(const ListReader<T>& read) {
+            if constexpr (std::is_same_v<T, double>) {
+              if (encoding.narrows(list)) return writer.write<float>(list, read);
+            }
+            writer.write<T>(list, read);
+          },
+          list.read);
     }
   }
-  std::error_code unknown;
-  const auto disk = space(weakly_canonical(absolute(path), unknown).parent_path(), unknown);
-  // Some file systems report no size at all.
-  if (unknown || disk.capacity == 0 || bytes <= static_cast<double>(disk.available)) return;
-  throw machine_error(fmt::format("cannot write {}: it needs {}, and the disk has {} free",
-                                  path.string(), bytes_text(bytes),
-                                  bytes_text(static_cast<double>(disk.available))));
+  writer.close();
 }
 
 }  // namespace halostep

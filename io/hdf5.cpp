@@ -1,5 +1,7 @@
 #include <halostep/io/hdf5.hpp>
 
+#include <memory>
+
 #include <fmt/ranges.h>
 
 #include <halostep/core/detail/text.hpp>
@@ -137,6 +139,41 @@ Handle open_numbers(hid_t file, const std::filesystem::path& path, const std::st
     throw input_error(fmt::format("{}:{} does not hold real numbers", path.string(), name));
   require_filters(dataset, path.string() + ":" + name);
   return dataset;
+}
+
+void read_block(hid_t dataset, const std::string& label, const std::vector<std::size_t>& start,
+                const std::vector<std::size_t>& count, hid_t type, void* to) {
+  if (std::ranges::min(count) == 0) return;
+  try {
+    check(H5Dread(dataset, type, array_space(count), selection(shape_of(dataset), start, count),
+                  H5P_DEFAULT, to));
+  } catch (const Error& error) {
+    throw input_error(fmt::format("{} cannot be read: {}", label, error.what()));
+  }
+}
+
+std::string text_attribute(hid_t object, const std::string& name) {
+  if (H5Aexists(object, name.c_str()) <= 0) return {};
+  const Handle attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT));
+  const Handle type(H5Aget_type(attribute));
+  if (H5Tget_class(type) != H5T_STRING) return {};
+  if (H5Tis_variable_str(type) <= 0) {
+    std::vector<char> text(H5Tget_size(type) + 1);
+    read_attribute(attribute, type, text.data());
+    return text.data();
+  }
+  char* text = nullptr;
+  read_attribute(attribute, type, static_cast<void*>(&text));
+  const std::unique_ptr<char, decltype(&H5free_memory)> owner(text, H5free_memory);
+  return text == nullptr ? "" : text;
+}
+
+std::vector<double> number_attribute(hid_t object, const std::string& name) {
+  if (H5Aexists(object, name.c_str()) <= 0) return {};
+  const Handle attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT));
+  std::vector<double> numbers(check(H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute)))));
+  if (H5Aread(attribute, H5T_NATIVE_DOUBLE, numbers.data()) < 0) return {};
+  return numbers;
 }
 
 std::vector<std::string> root_names(hid_t file) {

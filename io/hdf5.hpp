@@ -65,6 +65,8 @@ hid_t type_of() {
     return H5T_NATIVE_FLOAT;
   else if constexpr (std::is_same_v<T, std::uint8_t>)
     return H5T_NATIVE_UINT8;
+  else if constexpr (std::is_same_v<T, int>)
+    return H5T_NATIVE_INT;
   else if constexpr (std::is_same_v<T, std::int64_t>)
     return H5T_NATIVE_INT64;
   else {
@@ -100,6 +102,12 @@ Handle open_input(const std::filesystem::path& path);
 /// Opens a dataset of a user's file. It is an input error if it is missing or holds no numbers.
 Handle open_numbers(hid_t file, const std::filesystem::path& path, const std::string& name,
                     hid_t access = H5P_DEFAULT);
+/// Reads a block of a user's dataset, which `label` names in an input error.
+void read_block(hid_t dataset, const std::string& label, const std::vector<std::size_t>& start,
+                const std::vector<std::size_t>& count, hid_t type, void* to);
+/// A user's attribute, or nothing if there is none of that kind.
+std::string text_attribute(hid_t object, const std::string& name);
+std::vector<double> number_attribute(hid_t object, const std::string& name);
 std::vector<std::string> root_names(hid_t file);
 /// "/a, /b", for messages.
 std::string root_entries(hid_t file);

@@ -5,10 +5,10 @@
 
 #include <numeric>
 
+#include <fmt/format.h>
 #include <hdf5_hl.h>
 
 #include <halostep/core/detail/host.hpp>
-#include <halostep/io/field_writer.hpp>
 #include <halostep/io/hdf5.hpp>
 #include <halostep/io/vtk_links.hpp>
 
@@ -120,6 +120,31 @@ void describe_fields(hid_t file, const Snapshot& result) {
   write_attribute(file, {"time", *result.time});
 }
 
+/// As netCDF-4 marks an axis that has a name but no coordinates. It takes no space.
+Handle write_bare_scale(hid_t file, const std::string& name, std::size_t length) {
+  Handle scale(H5Dcreate2(file, name.c_str(), H5T_NATIVE_FLOAT, hdf5::list_space(length),
+                          H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+  check(H5DSset_scale(
+      scale,
+      fmt::format("This is a netCDF dimension but not a netCDF variable.{:10}", length).c_str()));
+  return scale;
+}
+
+void describe_lists(hid_t file, const Snapshot& result) {
+  for (const DistributedList& list : result.lists) {
+    const Handle dataset(H5Dopen2(file, list.name.c_str(), H5P_DEFAULT));
+    std::vector<std::string> axes = list.axes;
+    if (list.frame) axes.insert(axes.begin(), "time");
+    for (unsigned axis = 0; axis < axes.size(); ++axis) {
+      const Handle scale = H5Lexists(file, axes[axis].c_str(), H5P_DEFAULT) > 0
+                               ? Handle(H5Dopen2(file, axes[axis].c_str(), H5P_DEFAULT))
+                               : write_bare_scale(file, axes[axis], list.shape()[axis]);
+      check(H5DSattach_scale(dataset, scale, axis));
+    }
+    if (!list.units.empty()) hdf5::write_attribute(dataset, "units", list.units);
+  }
+}
+
 /// A list's points are numbered in a field of their own, which is their dimension scale.
 Snapshot with_index(Snapshot result) {
   const BoxReader<std::int64_t> count = [](const Box& box, std::span<std::int64_t> to) {
@@ -137,18 +162,36 @@ void describe(const std::filesystem::path& path, const Snapshot& result) {
   if (!result.fields.empty()) describe_fields(file, result);
   for (const Table& table : result.tables) write_table(file, table);
   for (const Array& array : result.arrays) write_array(file, array);
-  const bool is_flat = !result.is_list && result.grid.shape.z == 1;  // VTK 9.1 crashes on those
+  describe_lists(file, result);
+  // VTK 9.1 crashes on a flat grid.
+  const bool is_flat = !result.is_list && !result.is_mesh() && result.grid.shape.z == 1;
   if (result.suits_viewers() && !is_flat) write_vtk_links(file, result);
   file.close();
 }
 
 }  // namespace
 
+void finish_result(PendingHdf5& file, const Snapshot& result) {
+  Snapshot whole = with_index(result);
+  std::erase_if(whole.lists, [](const DistributedList& list) { return list.frame.has_value(); });
+  if (result.is_mesh()) std::ranges::move(vtk_cells(result), std::back_inserter(whole.lists));
+  file.add({&whole, 1});
+  file.commit(Durability::in_cache, [&](const std::string& temporary) {
+    file.ranks().on_root([&] { describe(temporary, result); });
+  });
+}
+
+void add_frame(PendingHdf5& file, const Snapshot& result) {
+  Snapshot frame;
+  std::ranges::copy_if(result.lists, std::back_inserter(frame.lists),
+                       [](const DistributedList& list) { return list.frame.has_value(); });
+  file.add({&frame, 1});
+}
+
 void write_result(const Communicator& ranks, const std::filesystem::path& path,
                   const Snapshot& result, const Encoding& encoding) {
-  replace_file(
-      ranks, path, std::array{with_index(result)}, encoding, Durability::in_cache,
-      [&](const std::string& temporary) { ranks.on_root([&] { describe(temporary, result); }); });
+  PendingHdf5 file(ranks, path, encoding);
+  finish_result(file, result);
 }
 
 }  // namespace halostep

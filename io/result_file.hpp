@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include <halostep/comm/detail/communicator.hpp>
-#include <halostep/io/snapshot.hpp>
+#include <halostep/io/pending_hdf5.hpp>
 
 namespace halostep {
 
@@ -13,5 +13,9 @@ inline constexpr std::int64_t result_format_version = 1;
 /// Writes a result file, or leaves an earlier one as it was. Collective.
 void write_result(const Communicator& ranks, const std::filesystem::path& path,
                   const Snapshot& result, const Encoding& encoding);
+
+/// For a result with series: the lists that are frames of those, and at the end all else.
+void add_frame(PendingHdf5& file, const Snapshot& result);
+void finish_result(PendingHdf5& file, const Snapshot& result);
 
 }  // namespace halostep

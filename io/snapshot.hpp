@@ -10,6 +10,7 @@
 
 #include <halostep/core/grid.hpp>
 #include <halostep/core/grid_function.hpp>
+#include <halostep/io/distributed_list.hpp>
 
 namespace halostep {
 
@@ -49,12 +50,12 @@ struct Array {
   Column data;
 };
 
-/// Fields on a grid, or at a list of points. Only the first rank's tables, arrays and attributes
-/// are written.
+/// Fields on a grid or at a list of points, and other distributed lists. Only the first rank's
+/// tables, arrays and attributes are written.
 struct Snapshot {
-  Grid grid;  ///< for a list of n points, only its shape counts: (n, 1, 1)
-  Box owned;
-  std::vector<DistributedField> fields;  ///< a list's start with "position", if it has one
+  Grid grid{};  ///< for a list of n points, only its shape counts: (n, 1, 1)
+  Box owned{};
+  std::vector<DistributedField> fields{};  ///< a list's start with "position", if it has one
   std::optional<double> time{};
   bool is_list = false;
   bool is_image = false;  ///< a grid without the axis z
@@ -62,7 +63,11 @@ struct Snapshot {
   std::vector<Table> tables{};
   std::vector<Array> arrays{};
   std::vector<Attribute> attributes{};
+  /// A mesh's start with "points" and "triangles", and the others lie on the rows of one of these.
+  /// If they are series, the first table holds the times.
+  std::vector<DistributedList> lists{};
 
+  [[nodiscard]] bool is_mesh() const { return !lists.empty() && lists.front().name == "points"; }
   [[nodiscard]] int slowest_axis() const { return is_list ? 0 : is_image ? 1 : 2; }
   /// A position or a shape as files list it: the slowest axis first, and `component` last if the
   /// field has several.
@@ -77,7 +82,7 @@ struct Snapshot {
     return axes(grid.shape, field, field.components);
   }
   [[nodiscard]] bool suits_viewers() const {
-    return !fields.empty() && (!is_list || fields.front().name == "position");
+    return is_mesh() || (!fields.empty() && (!is_list || fields.front().name == "position"));
   }
   /// Viewers need a spacing even on an axis of one node.
   [[nodiscard]] double viewer_spacing(int axis) const {
@@ -104,6 +109,14 @@ struct Encoding {
   [[nodiscard]] int bytes_of(const DistributedField& field) const {
     if (single_precision && std::holds_alternative<BoxReader<double>>(field.read)) return 4;
     return std::visit([]<class T>(const BoxReader<T>&) -> int { return sizeof(T); }, field.read);
+  }
+  [[nodiscard]] int bytes_of(const DistributedList& list) const {
+    if (narrows(list)) return 4;
+    return std::visit([]<class T>(const ListReader<T>&) -> int { return sizeof(T); }, list.read);
+  }
+  [[nodiscard]] bool narrows(const DistributedList& list) const {
+    return single_precision && !list.stays_double &&
+           std::holds_alternative<ListReader<double>>(list.read);
   }
 };
 

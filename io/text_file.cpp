@@ -45,13 +45,13 @@ std::string read_text(const std::filesystem::path& path, std::size_t most_bytes)
     require_within_limit(text.append(part).size());
   }
   require(file.eof(), "cannot read {}: {}", path.string(), std::strerror(errno));
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+  text.erase(0, text.size() - without_byte_order_mark(text).size());
   return text;
 }
 
 std::string_view take_line(std::string_view& text) {
-  const std::string_view line(text.begin(), std::ranges::find_if(text, is_line_end));
+  const std::string_view line(text.begin(),
+                              std::ranges::find_if(text, [](char c) { return is_line_end(c); }));
   text.remove_prefix(line.size());
   if (text.starts_with('\r')) text.remove_prefix(1);
   if (text.starts_with('\n')) text.remove_prefix(1);

@@ -18,6 +18,11 @@ void require_readable(const std::filesystem::path& path);
 /// A UTF-8 file's text, without its byte-order mark. Refuses a file of over `most_bytes`.
 std::string read_text(const std::filesystem::path& path, std::size_t most_bytes);
 
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(mark) ? mark.size() : 0);
+}
+
 inline bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 /// Removes the first line from a text, whichever way it ends, and returns it.
 std::string_view take_line(std::string_view& text);

@@ -44,11 +44,52 @@ void describe_cloud(hid_t vtk, std::int64_t points) {
   link(vtk, "Connectivity", "index");
 }
 
+/// This version of the format has no time, so a series is left to the XDMF sidecar.
+void describe_mesh(hid_t vtk, std::span<const DistributedList> lists) {
+  hdf5::write_fixed_text(vtk, "Type", "UnstructuredGrid");
+  store<std::int64_t>(vtk, "NumberOfPoints", {lists[0].share.total});
+  store<std::int64_t>(vtk, "NumberOfCells", {lists[1].share.total});
+  store<std::int64_t>(vtk, "NumberOfConnectivityIds", {3 * lists[1].share.total});
+  link(vtk, "Points", lists[0].name);
+  const Handle point_data = hdf5::create_group(vtk, "PointData");
+  const Handle cell_data = hdf5::create_group(vtk, "CellData");
+  for (const DistributedList& list : lists.subspan(2)) {
+    if (!list.frame)
+      link(list.axes[0] == lists[0].axes[0] ? point_data : cell_data, list.name, list.name);
+  }
+}
+
 }  // namespace
 
+std::vector<DistributedList> vtk_cells(const Snapshot& mesh) {
+  const DistributedList& triangles = mesh.lists[1];
+  const auto [first, count, total] = triangles.share;
+  const ListReader<std::int64_t> nodes = [read = std::get<ListReader<int>>(triangles.read)](
+                                             std::int64_t start, std::span<std::int64_t> to) {
+    const std::int64_t skipped = start % 3;
+    std::vector<int> corners((skipped + to.size() + 2) / 3 * 3);
+    read(start / 3, corners);
+    std::copy_n(corners.begin() + skipped, to.size(), to.begin());
+  };
+  const ListReader<std::int64_t> offsets = [own = first](std::int64_t start,
+                                                         std::span<std::int64_t> to) {
+    for (std::int64_t& offset : to) offset = 3 * (own + start++);
+  };
+  const ListReader<std::uint8_t> types = [](std::int64_t, std::span<std::uint8_t> to) {
+    constexpr std::uint8_t vtk_triangle = 5;
+    std::ranges::fill(to, vtk_triangle);
+  };
+  const bool has_last = count > 0 && first + count == total;
+  return {{"VTKHDF/Connectivity", {}, {3 * first, 3 * count, 3 * total}, nodes},
+          {"VTKHDF/Offsets", {}, {first, count + (has_last ? 1 : 0), total + 1}, offsets},
+          {"VTKHDF/Types", {}, triangles.share, types}};
+}
+
 void write_vtk_links(hid_t file, const Snapshot& result) {
-  const Handle vtk = hdf5::create_group(file, "VTKHDF");
+  const Handle vtk = result.is_mesh() ? Handle(H5Gopen2(file, "VTKHDF", H5P_DEFAULT))
+                                      : hdf5::create_group(file, "VTKHDF");
   set<std::int64_t>(vtk, "Version", {1, 0});
+  if (result.is_mesh()) return describe_mesh(vtk, result.lists);
   if (result.is_list) {
     describe_cloud(vtk, result.grid.shape.x);
   } else {

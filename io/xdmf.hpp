@@ -10,6 +10,7 @@ namespace halostep {
 struct XdmfFrame {
   std::string file_name;  ///< of a result file in the sidecar's own folder
   std::optional<double> time;
+  std::size_t index = 0;  ///< in a file that holds a whole series
 };
 
 /// The XDMF 2 text that describes result files of one layout to VisIt and ParaView.

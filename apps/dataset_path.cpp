@@ -1,0 +1,27 @@
+#include <halostep/apps/dataset_path.hpp>
+
+#include <halostep/core/detail/text.hpp>
+
+namespace halostep {
+
+/// No formula holds ":/", or a full stop before a letter h.
+std::optional<DatasetPath> dataset_path(const Setting& setting) {
+  const std::string& text = setting.text();
+  const std::size_t extension = lower_case(text).rfind(".h");
+  std::size_t colon = text.rfind(":/");
+  if (colon == std::string::npos && extension != std::string::npos) {
+    colon = text.find(':', extension);
+    if (colon == std::string::npos)
+      setting.fail("name a dataset in the file, as in " + excerpt(text) + ":/u");
+  }
+  if (colon == std::string::npos) return std::nullopt;
+  return DatasetPath{setting.path(text.substr(0, colon)), text.substr(colon + 1)};
+}
+
+void note_dataset(Settings& settings, const std::string& option, const DatasetPath& path) {
+  settings.note_input(path.file);
+  settings.resolve(option, absolute(path.file).string() + ":" +
+                               (path.name.starts_with('/') ? "" : "/") + path.name);
+}
+
+}  // namespace halostep

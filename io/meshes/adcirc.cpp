@@ -1,0 +1,58 @@
+// ADCIRC's fort.14, which is also SCHISM's .gr3: a title, the counts, the nodes and the elements.
+// The boundaries that follow them are not needed.
+
+#include <halostep/core/detail/text.hpp>
+#include <halostep/io/meshes/listed_mesh.hpp>
+
+namespace halostep {
+namespace {
+
+bool holds_counts(Record record) {
+  const bool has_first = record.try_integer().has_value();
+  return has_first && record.try_integer() &&
+         (record.rest().empty() || !(is_digit(record.rest()[0]) || record.rest()[0] == '-'));
+}
+
+/// The title may be blank, missing or of several lines.
+Record counts_of(const LineFile& file) {
+  constexpr std::int64_t most_titles = 8;
+  const auto is_counts = [&](std::int64_t index) {
+    return index < file.records() && holds_counts(file.record(index, {}));
+  };
+  for (std::int64_t index = is_counts(1) ? 1 : 0; index <= most_titles; ++index) {
+    if (is_counts(index)) return file.record(index, {});
+  }
+  fail_at(file.name(), 2,
+          "an ADCIRC mesh has its numbers of elements and nodes here, a Gmsh one starts with "
+          "$MeshFormat, and an SMS one with MESH2D");
+}
+
+}  // namespace
+
+ListedMesh read_adcirc(const LineFile& file) {
+  const auto [nodes, elements] = file.ranks().agree([&] {
+    Record counts = counts_of(file);
+    const std::int64_t element_count = counts.integer("the number of elements");
+    const LineFile::Range node_lines{counts.index() + 1, counts.integer("the number of nodes")};
+    file.require_whole(node_lines, counts, "nodes");
+    const LineFile::Range element_lines{node_lines.end(), element_count};
+    file.require_whole(element_lines, counts, "elements");
+    return std::pair(node_lines, element_lines);
+  });
+  const auto read_node = [](Record& record, std::vector<ListedNode>& list) {
+    const NodeId name = read_node_id(record);
+    const Vector3 position = read_position(record, "the depth");
+    if ((position[0] == 3 || position[0] == 4) && record.try_integer())
+      record.fail("this is an element, so the file has fewer nodes than its header promises");
+    list.push_back({name, position});
+  };
+  const auto read_triangles = [](Record& record, std::vector<ListedTriangle>& list) {
+    record.integer("the element's id");
+    read_element(record, record.integer("the element's number of nodes", 3, 4), list);
+  };
+  return {.nodes = file.parse<ListedNode>(nodes, read_node),
+          .triangles = file.parse<ListedTriangle>(elements, read_triangles),
+          .field = "depth"};
+}
+
+}  // namespace halostep

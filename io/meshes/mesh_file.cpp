@@ -1,0 +1,28 @@
+#include <halostep/io/meshes/mesh_file.hpp>
+
+#include <halostep/core/detail/require.hpp>
+#include <halostep/io/meshes/listed_mesh.hpp>
+#include <halostep/io/text_file.hpp>
+
+namespace halostep {
+
+MeshInput read_mesh(const Communicator& ranks, int threads, const std::filesystem::path& path) {
+  const LineFile file(ranks, threads, path, std::nullopt,
+                      "unpack it if it is compressed, or save the mesh as ASCII, not binary");
+  const std::string first =
+      ranks.agree([&] { return lower_case(file.record(0, "a mesh").word()); });
+  const bool is_gmsh =
+      first == "$meshformat" || (has_extension(path, {".msh"}) && !file.headings().empty());
+  const bool is_sms = first == "mesh2d" || has_extension(path, {".2dm"});
+  ListedMesh listed = is_gmsh ? read_gmsh(file) : is_sms ? read_sms(file) : read_adcirc(file);
+  MeshInput input{{}, listed.field, listed.warning};
+  input.mesh = join_by_ids(file, std::move(listed));
+  const auto has_height = [](const Vector3& node) { return node[2] != 0; };
+  if (!ranks.max(int{std::ranges::any_of(input.mesh.nodes, has_height)})) {
+    input.warning = fmt::format("the {} in {} is 0 everywhere; --values gives another field",
+                                input.field, path.string());
+  }
+  return input;
+}
+
+}  // namespace halostep

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <halostep/io/distributed_list.hpp>
+#include <halostep/io/hdf5.hpp>
+
+namespace halostep {
+
+/// A user's dataset of shape (nodes) or (times, nodes), which may be a variable of a netCDF-4 file.
+/// Each rank opens it for itself. Failures are input errors.
+class NodalDataset {
+ public:
+  NodalDataset(const std::filesystem::path& path, const std::string& name, Share nodes);
+
+  /// Of a series: those of the dataset "time" beside it if that fits, or else 0, 1, 2 and so on.
+  [[nodiscard]] const std::vector<double>& times() const { return times_; }
+  [[nodiscard]] const std::string& time_units() const { return time_units_; }
+  /// This rank's nodes. Packed values are unpacked, and a fill value becomes NaN.
+  void read(std::int64_t frame, std::span<double> values) const;
+
+ private:
+  void read_times(const std::string& name, std::size_t count);
+
+  std::string label_;
+  Share nodes_;
+  hdf5::Handle file_;
+  hdf5::Handle dataset_;
+  std::vector<double> times_;
+  std::string time_units_;
+};
+
+}  // namespace halostep

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string_view>
+
+namespace halostep {
+
+/// Throws an input error about a line of a file.
+[[noreturn]] void fail_at(std::string_view file, std::int64_t line, std::string_view cause);
+
+/// A line of words and numbers, which are taken from the left. Blanks and semicolons separate them.
+/// So do commas, if one ends a word or a whole number; otherwise they mark decimals.
+/// Failures are input errors that name the line, and `what` was wanted there.
+class Record {
+ public:
+  Record(std::string_view file, std::string_view text, std::int64_t line, std::int64_t index)
+      : file_(file), rest_(text), line_(line), index_(index) {}
+
+  /// Empty for a line that has only separators.
+  static std::string_view from_first_word(std::string_view text);
+
+  [[nodiscard]] std::int64_t line() const { return line_; }
+  /// Among the records of its file, from 0.
+  [[nodiscard]] std::int64_t index() const { return index_; }
+  [[nodiscard]] std::string_view rest() const { return rest_; }
+
+  /// Empty at the end of the line.
+  std::string_view word();
+  std::optional<std::int64_t> try_integer();
+  std::int64_t integer(std::string_view what, std::int64_t least = 0,
+                       std::int64_t most = std::numeric_limits<std::int64_t>::max());
+  /// It may be infinite or NaN.
+  double real(std::string_view what);
+  double finite(std::string_view what);
+  void require_end(std::string_view after) const;
+
+  [[noreturn]] void fail(std::string_view cause) const { fail_at(file_, line_, cause); }
+
+ private:
+  std::string_view take(bool ends_at_comma);
+  [[noreturn]] void fail_as(std::string_view what, std::string_view text,
+                            std::string_view expected) const;
+
+  std::string_view file_;
+  std::string_view rest_;
+  std::int64_t line_;
+  std::int64_t index_;
+  bool commas_separate_ = false;
+};
+
+}  // namespace halostep

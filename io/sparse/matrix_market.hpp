@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+
+#include <halostep/comm/detail/communicator.hpp>
+#include <halostep/core/detail/kept_rows.hpp>
+
+namespace halostep {
+
+/// A rank's rows of a matrix in a file.
+struct MatrixInput {
+  SparseRows matrix;
+  std::string place;  ///< where the file states the shape, for messages
+};
+
+/// Each rank gets a share of the rows, sorted and with both halves of a symmetric matrix.
+/// Collective.
+MatrixInput read_matrix_market(const Communicator& ranks, int threads,
+                               const std::filesystem::path& path);
+
+/// As "coordinate real general", with values that read back exactly. The ranks write in turn, and
+/// an earlier file is replaced only when the new one is whole. Collective.
+void write_matrix_market(const Communicator& ranks, int threads, const std::filesystem::path& path,
+                         const KeptRows& rows, int columns);
+
+}  // namespace halostep

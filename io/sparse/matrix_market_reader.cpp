@@ -1,0 +1,133 @@
+#include <ranges>
+
+#include <halostep/comm/detail/sparse_assembly.hpp>
+#include <halostep/core/detail/require.hpp>
+#include <halostep/io/line_file.hpp>
+#include <halostep/io/sparse/matrix_market.hpp>
+#include <halostep/io/text_file.hpp>
+
+namespace halostep {
+namespace {
+
+struct MatrixHeader {
+  enum class Symmetry : std::uint8_t { general, symmetric, skew };
+
+  bool is_array = false;
+  bool is_pattern = false;
+  Symmetry symmetry = Symmetry::general;
+  int rows = 0;
+  int columns = 0;
+  std::int64_t entries = 0;
+  std::int64_t line = 0;  ///< of the sizes
+
+  /// An array lists each column from this row down.
+  [[nodiscard]] std::int64_t top_of(std::int64_t column) const {
+    return symmetry == Symmetry::general ? 0 : column + (symmetry == Symmetry::skew ? 1 : 0);
+  }
+  [[nodiscard]] std::int64_t entries_before(std::int64_t column) const {
+    return column * rows - (top_of(0) + top_of(column - 1)) * column / 2;
+  }
+};
+
+/// The rest of the line that starts with %%MatrixMarket, among the comments at the top.
+Record banner_of(const LineFile& file) {
+  std::string_view text = file.text();
+  for (std::int64_t number = 1; !text.empty(); ++number) {
+    std::string_view line = Record::from_first_word(take_line(text));
+    if (line.empty()) continue;
+    if (!line.starts_with('%')) break;
+    line.remove_prefix(std::min(line.find_first_not_of("% "), line.size()));
+    Record banner(file.name(), line, number, 0);
+    if (lower_case(banner.word()) == "matrixmarket") return banner;
+  }
+  fail_at(file.name(), 1,
+          "a Matrix Market file starts with a line such as "
+          "\"%%MatrixMarket matrix coordinate real general\"");
+}
+
+MatrixHeader read_banner(Record banner) {
+  const auto choose = [&](std::string_view what, std::vector<std::string_view> words) {
+    const std::string word = lower_case(banner.word());
+    if (word == "complex")
+      banner.fail("the matrix is complex, and only real, integer and pattern ones are multiplied");
+    if (std::ranges::count(words, word) == 0) {
+      banner.fail(fmt::format("the banner's {} is \"{}\", but it must be one of {}", what,
+                              excerpt(word), fmt::join(words, ", ")));
+    }
+    return word;
+  };
+  choose("object", {"matrix"});
+  MatrixHeader header;
+  header.is_array = choose("format", {"coordinate", "array"}) == "array";
+  header.is_pattern = choose("field", {"real", "double", "integer", "pattern"}) == "pattern";
+  const std::string symmetry =
+      choose("symmetry", {"general", "symmetric", "hermitian", "skew-symmetric", "skew"});
+  using enum MatrixHeader::Symmetry;
+  header.symmetry = symmetry == "general"          ? general
+                    : symmetry.starts_with("skew") ? skew
+                                                   : symmetric;
+  if (header.is_array && header.is_pattern) banner.fail("an array cannot be a pattern");
+  return header;
+}
+
+MatrixHeader read_matrix_header(const LineFile& file) {
+  constexpr int most = std::numeric_limits<int>::max();
+  MatrixHeader header = read_banner(banner_of(file));
+  Record sizes = file.record(0, "the line with the matrix's sizes");
+  header.line = sizes.line();
+  header.rows = static_cast<int>(sizes.integer("the number of rows", 0, most));
+  header.columns = static_cast<int>(sizes.integer("the number of columns", 0, most));
+  if (header.symmetry != MatrixHeader::Symmetry::general && header.rows != header.columns)
+    sizes.fail(fmt::format("a {}x{} matrix cannot be symmetric", header.rows, header.columns));
+  header.entries = header.is_array ? header.entries_before(header.columns)
+                                   : sizes.integer("the number of entries");
+  sizes.require_end("the sizes");
+  file.require_whole({1, header.entries}, sizes, "entries");
+  if (file.records() > 1 + header.entries) {
+    file.record(1 + header.entries, {})
+        .fail(fmt::format("this is one more than the {} entries that line {} promises",
+                          header.entries, header.line));
+  }
+  return header;
+}
+
+MatrixEntry read_entry(const MatrixHeader& header, Record& record) {
+  MatrixEntry entry{};
+  if (header.is_array) {
+    const std::int64_t place = record.index() - 1;
+    entry.column = *std::ranges::partition_point(
+        std::views::iota(0, header.columns),
+        [&](int column) { return header.entries_before(column + 1) <= place; });
+    entry.row =
+        static_cast<int>(header.top_of(entry.column) + place - header.entries_before(entry.column));
+  } else {
+    entry.row = static_cast<int>(record.integer("the row", 1, header.rows) - 1);
+    entry.column = static_cast<int>(record.integer("the column", 1, header.columns) - 1);
+  }
+  entry.value = header.is_pattern ? 1 : record.real("the value");
+  record.require_end(header.is_pattern ? "the column of a pattern" : "the value");
+  if (header.symmetry == MatrixHeader::Symmetry::skew && entry.row == entry.column &&
+      entry.value != 0)
+    record.fail("a skew-symmetric matrix has only zeros on its diagonal");
+  return entry;
+}
+
+}  // namespace
+
+MatrixInput read_matrix_market(const Communicator& ranks, int threads,
+                               const std::filesystem::path& path) {
+  const LineFile file(ranks, threads, path, '%',
+                      "unpack it if it is compressed, or save it as ASCII");
+  const MatrixHeader header = ranks.agree([&] { return read_matrix_header(file); });
+  const double mirror = header.symmetry == MatrixHeader::Symmetry::skew ? -1 : 1;
+  const bool is_mirrored = header.symmetry != MatrixHeader::Symmetry::general;
+  std::vector<MatrixEntry> entries = file.parse<MatrixEntry>(
+      LineFile::Range{1, header.entries}, [&](Record& record, std::vector<MatrixEntry>& list) {
+        const auto [row, column, value] = list.emplace_back(read_entry(header, record));
+        if (is_mirrored && row != column) list.push_back({column, row, mirror * value});
+      });
+  return {assemble(ranks, header.rows, header.columns, std::move(entries)),
+          fmt::format("{}:{}", file.name(), header.line)};
+}
+
+}  // namespace halostep
