@@ -46,7 +46,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_PACKAGE_CONTACT "The halostep authors")
   set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Distributed solvers for GPU clusters")
   set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-      "Obstacle problems, options, fields of particles, short tours, cells and corners, over MPI.")
+      "Obstacle problems, particles, tours, cells, corners, sparse products and meshes, over MPI.")
   set(CPACK_DEBIAN_PACKAGE_SECTION science)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

@@ -34,15 +34,23 @@ void fail_at(std::string_view file, std::int64_t line, std::string_view cause) {
 }
 
 std::string_view Record::from_first_word(std::string_view text) {
-  return {std::ranges::find_if(text, [](char c) { return !is_gap(c) && c != ','; }), text.end()};
+  const auto starts_fraction = [&] { return text.size() > 1 && is_digit(text[1]); };
+  while (!text.empty() && (is_gap(text[0]) || (text[0] == ',' && !starts_fraction())))
+    text.remove_prefix(1);
+  return text;
 }
 
 std::string_view Record::take(bool ends_at_comma) {
+  if (ends_at_comma && rest_.starts_with(',')) {
+    rest_.remove_prefix(1);
+    commas_separate_ = true;
+  }
   const auto* end =
       std::ranges::find_if(rest_, [=](char c) { return is_gap(c) || (ends_at_comma && c == ','); });
   const std::string_view taken(rest_.begin(), end);
-  if (end != rest_.end() && *end == ',') commas_separate_ = true;
-  rest_ = from_first_word({end, rest_.end()});
+  const bool has_comma = end != rest_.end() && *end == ',';
+  commas_separate_ = commas_separate_ || has_comma;
+  rest_ = from_first_word({end + (has_comma ? 1 : 0), rest_.end()});
   return taken;
 }
 

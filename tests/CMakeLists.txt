@@ -49,7 +49,8 @@ halostep_test(core RANKS 1
           core/random_test.cpp core/warp_test.cu)
 target_link_libraries(test_core PRIVATE $<TARGET_NAME_IF_EXISTS:CUDA::toolkit>)
 halostep_test(comm RANKS 1 2 3 4 7 LIBRARIES halostep_delays
-  SOURCES comm/communicator_test.cpp comm/decomposition_test.cpp comm/halo_test.cpp)
+  SOURCES comm/chunk_store_test.cpp comm/communicator_test.cpp comm/decomposition_test.cpp
+          comm/halo_test.cpp)
 halostep_test(io RANKS 1 3 4 LIBRARIES halostep_io fmt::fmt
   SOURCES io/cities_test.cpp io/ini_file_test.cpp io/result_file_test.cpp io/tables_test.cpp)
 halostep_test(obstacle RANKS 1 2 3 4 5 LIBRARIES halostep_obstacle halostep_delays hwy::hwy
@@ -72,6 +73,12 @@ set_target_properties(test_cells PROPERTIES UNITY_BUILD OFF) # each file uses an
 target_link_libraries(test_cells PRIVATE $<TARGET_NAME_IF_EXISTS:CUDA::cudart_static>)
 halostep_test(corners RANKS 1 2 3 5 LIBRARIES halostep_corners halostep_io halostep_opencv hwy::hwy
   SOURCES solvers/corners/detector_test.cpp solvers/corners/solver_test.cpp)
+halostep_test(irregular RANKS 1 2 3 5 LIBRARIES halostep_gradient halostep_spgemm hwy::hwy
+  SOURCES solvers/gradient/gradient_test.cpp solvers/spgemm/product_test.cpp)
+if(HALOSTEP_PETSC)
+  target_sources(test_irregular PRIVATE solvers/spgemm/petsc_test.cpp)
+  target_link_libraries(test_irregular PRIVATE halostep_io halostep_obstacle PkgConfig::PETSC)
+endif()
 
 # The program as users run it.
 add_library(full_disk MODULE support/full_disk.cpp)

@@ -28,28 +28,39 @@ std::string proc_value(const char* path, std::string_view key) {
   return {};
 }
 
-/// The tightest limit in the file `name`, from the root of a hierarchy down to one control group.
-std::int64_t tightest_limit(std::filesystem::path folder, const std::filesystem::path& group,
-                            const char* name) {
+/// What a control group holds that could not be dropped to make room, unlike cached files.
+std::int64_t anonymous_bytes(const std::filesystem::path& folder) {
+  std::ifstream figures(folder / "memory.stat");
+  std::string name;
+  for (std::int64_t bytes = 0; figures >> name >> bytes;) {
+    if (name == "anon" || name == "total_rss") return bytes;
+  }
+  return 0;
+}
+
+/// The least room under the limits in the files `name`, from the root of a hierarchy down to one
+/// control group.
+std::int64_t least_room(std::filesystem::path folder, const std::filesystem::path& group,
+                        const char* name) {
   std::int64_t tightest = std::numeric_limits<std::int64_t>::max();
   for (const auto& part : group) {
     folder /= part.relative_path();
     std::int64_t limit = 0;
-    if (std::ifstream(folder / name) >> limit) tightest = std::min(tightest, limit);
+    if (std::ifstream(folder / name) >> limit)
+      tightest = std::min(tightest, limit - anonymous_bytes(folder));
   }
   return tightest;
 }
 
-std::int64_t control_group_limit() {
+std::int64_t control_group_room() {
   std::int64_t limit = std::numeric_limits<std::int64_t>::max();
   std::ifstream groups("/proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
     const std::string group = line.substr(line.rfind(':') + 1);
     if (line.starts_with("0::"))
-      limit = std::min(limit, tightest_limit("/sys/fs/cgroup", group, "memory.max"));
+      limit = std::min(limit, least_room("/sys/fs/cgroup", group, "memory.max"));
     if (line.find(":memory:") != std::string::npos) {
-      limit =
-          std::min(limit, tightest_limit("/sys/fs/cgroup/memory", group, "memory.limit_in_bytes"));
+      limit = std::min(limit, least_room("/sys/fs/cgroup/memory", group, "memory.limit_in_bytes"));
     }
   }
   return limit;
@@ -87,7 +98,7 @@ std::vector<int> cores() {
 
 std::int64_t available_bytes() {
   const std::string kibibytes = proc_value("/proc/meminfo", "MemAvailable");
-  const std::int64_t limit = control_group_limit();
+  const std::int64_t limit = control_group_room();
   return kibibytes.empty() ? limit : std::min<std::int64_t>(limit, std::stoll(kibibytes) * 1024);
 }
 

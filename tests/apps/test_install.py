@@ -3,6 +3,7 @@
 HALOSTEP_PREFIX names one to check. Otherwise the build in HALOSTEP_BUILD is installed and packaged.
 """
 
+import math
 import os
 import re
 import shutil
@@ -70,6 +71,7 @@ def test_an_outside_program_builds_on_the_library_and_all_its_headers(prefix):
     # Half the outbreaks die out, and the rest reach the share s = 1 - exp(-2 s) of the town.
     low, high = map(int, re.findall(r"\d+", output_of("build/epidemic", ranks=2)))
     assert low - 8 < 500 * 0.7968 < high + 8 and high - low < 15
+    assert output_of("build/pascal", ranks=3) == f"64 choose 32 is {math.comb(64, 32)}\n"
 
 
 def test_bash_completes_commands_options_and_their_words(prefix):

@@ -7,6 +7,7 @@ halostep_sources(halostep-bench
   corners_variants_cuda.cu
   field.cpp
   gauges.cpp
+  gradient.cpp
   harness.cpp
   obstacle_baselines_cuda.cu
   obstacle_multigrid.cpp
@@ -15,6 +16,8 @@ halostep_sources(halostep-bench
   option.cpp
   output.cpp
   replicate.cpp
+  spgemm.cpp
+  spgemm_resident_cuda.cpp
   tissue.cpp
   tsp.cpp
   tsp_mappings_cuda.cu
@@ -23,7 +26,11 @@ set_target_properties(halostep-bench PROPERTIES UNITY_BUILD OFF) # each file use
 target_link_libraries(halostep-bench PRIVATE
   halostep_automaton halostep_field halostep_io halostep_obstacle halostep_option halostep_particles
   halostep_corners halostep_replicate halostep_tissue halostep_tsp halostep_opencv ${CMAKE_DL_LIBS}
-  halostep_delays fmt::fmt benchmark::benchmark OpenMP::OpenMP_CXX hwy::hwy)
+  halostep_gradient halostep_spgemm halostep_delays fmt::fmt benchmark::benchmark OpenMP::OpenMP_CXX hwy::hwy)
 if(HALOSTEP_CUDA)
-  target_link_libraries(halostep-bench PRIVATE CUDA::cublas)
+  target_link_libraries(halostep-bench PRIVATE CUDA::cublas CUDA::cusparse)
+endif()
+if(HALOSTEP_PETSC)
+  target_sources(halostep-bench PRIVATE spgemm_petsc.cpp)
+  target_link_libraries(halostep-bench PRIVATE PkgConfig::PETSC)
 endif()

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <random>
 #include <vector>
 
@@ -18,6 +19,10 @@ class Random {
     return std::uniform_real_distribution(low, high)(engine_);
   }
   bool coin() { return integer(0, 1) == 1; }
+  template <class T>
+  void shuffle(std::vector<T>& list) {
+    std::ranges::shuffle(list, engine_);
+  }
   Index3 index(int low, int high) {
     return {integer(low, high), integer(low, high), integer(low, high)};
   }

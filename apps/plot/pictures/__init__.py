@@ -3,10 +3,12 @@
 from .automaton import draw_automaton
 from .corners import draw_corners
 from .field import draw_field
+from .gradient import draw_gradient
 from .obstacle import draw_obstacle
 from .option import draw_option
 from .particles import draw_particles
 from .replicate import draw_replicate
+from .spgemm import draw_spgemm
 from .tissue import draw_tissue
 from .tsp import draw_tsp
 
@@ -20,4 +22,6 @@ PICTURES = {
     "tissue": draw_tissue,
     "replicate": draw_replicate,
     "corners": draw_corners,
+    "spgemm": draw_spgemm,
+    "gradient": draw_gradient,
 }

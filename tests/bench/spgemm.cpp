@@ -1,0 +1,67 @@
+// Products through a cache that is far smaller than they are.
+
+#include <halostep/comm/placement.hpp>
+#include <halostep/core/detail/buffer.hpp>
+
+#include "bench/products.hpp"
+#include "support/delays.hpp"
+
+namespace halostep::bench {
+namespace {
+
+/// A 670 MiB matrix, shifted so that each rank's rows need only the other's, over links of a given
+/// latency in microseconds.
+void far_rows(benchmark::State& state, DeviceChoice choice) {
+  const Communicator ranks(MPI_COMM_WORLD);
+  const Device device = choose_device(MPI_COMM_WORLD, choice);
+  constexpr int side = 63;
+  const SparseRows a =
+      test::even_share(ranks, test::block_matrix(side, 3 * side * side * side / 2));
+  const auto run = [&](std::int64_t microseconds) {
+    const test::Delays delays({.latency = std::chrono::microseconds(microseconds)});
+    return timed_product(ranks, device, {a}).result;
+  };
+  report(state, [&] {
+    const double near = run(0).seconds;
+    const spgemm::Result far = run(state.range());
+    return Figures{{"seconds", far.seconds},
+                   {"%_slower", 100 * (far.seconds / near - 1)},
+                   {"%_stalled", 100 * far.traffic.stalled_seconds / far.seconds},
+                   {"network_MiB", static_cast<double>(far.traffic.network_bytes) / (1 << 20)}};
+  });
+}
+
+/// The budget is a tenth of the output.
+void large_output(benchmark::State& state, DeviceChoice choice) {
+  const Communicator self(MPI_COMM_SELF);
+  const Device device = choose_device(MPI_COMM_SELF, choice);
+  const SparseRows a = blocks();
+  const std::int64_t bytes = 12 * timed_product(self, device, {a}).result.entries;
+  const Buffer<std::byte> from(device, bytes);
+  const auto to = Buffer<std::byte>::on_host(device, bytes);
+  report(state, [&] {
+    const double copy =
+        seconds_per_call(device, [&] { transfer(device, from.data(), to.data(), bytes); }, 3);
+    const auto [result, seconds] = timed_product(self, device, {a}, {}, {bytes / 10});
+    return Figures{{"seconds", seconds},
+                   {"%_of_transfer", 100 * copy / seconds},
+                   {"%_of_budget",
+                    1e3 * static_cast<double>(result.device_bytes) / static_cast<double>(bytes)}};
+  });
+}
+
+BENCHMARK_CAPTURE(far_rows, cpu, DeviceChoice::cpu)
+    ->Name("far_rows/pair")
+    ->Arg(400)
+    ->Arg(1300)
+    ->Apply(once);
+BENCHMARK_CAPTURE(far_rows, cuda, DeviceChoice::cuda)
+    ->Name("gpu_pair/far_rows")
+    ->Arg(400)
+    ->Arg(1300)
+    ->Apply(once);
+BENCHMARK_CAPTURE(large_output, cpu, DeviceChoice::cpu)->Apply(once);
+BENCHMARK_CAPTURE(large_output, cuda, DeviceChoice::cuda)->Apply(once);
+
+}  // namespace
+}  // namespace halostep::bench

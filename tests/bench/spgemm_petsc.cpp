@@ -1,0 +1,39 @@
+// Squares on CPU ranks against PETSc. Both start from distributed rows, and keep the product.
+
+#include <halostep/core/detail/kept_rows.hpp>
+
+#include "bench/products.hpp"
+#include "solvers/spgemm/petsc_product.hpp"
+
+namespace halostep::bench {
+namespace {
+
+void against_petsc(benchmark::State& state, MakeMatrix make) {
+  const Communicator ranks(MPI_COMM_WORLD);
+  const SparseRows a = test::even_share(ranks, make());
+  const test::petsc::Session session("");
+  test::petsc::Matrix matrix;
+  test::load(ranks.handle(), a, matrix);
+  report(state, [&] {
+    test::petsc::Matrix product;
+    ranks.barrier();
+    const Stopwatch clock;
+    test::petsc::check(
+        MatMatMult(matrix, matrix, MAT_INITIAL_MATRIX, PETSC_DEFAULT, product.slot()));
+    const double peer = ranks.max(clock.seconds());
+    KeptRows rows;
+    const spgemm::Result ours =
+        timed_product(ranks, Device::cpu(1), {a}, std::bind_front(&KeptRows::append, &rows)).result;
+    return Figures{{"seconds", ours.seconds},
+                   {"petsc_ms", 1e3 * peer},
+                   {"x_petsc", peer / ours.seconds},
+                   {"products", static_cast<double>(ours.products)},
+                   {"entries", static_cast<double>(ours.entries)}};
+  });
+}
+
+BENCHMARK_CAPTURE(against_petsc, blocks, blocks)->Name("against_petsc/pair/blocks")->Apply(once);
+BENCHMARK_CAPTURE(against_petsc, graph, graph)->Name("against_petsc/pair/graph")->Apply(once);
+
+}  // namespace
+}  // namespace halostep::bench

@@ -1,0 +1,154 @@
+#include <halostep/comm/chunk_store.hpp>
+
+#include <gmock/gmock.h>
+
+#include <halostep/core/detail/buffer.hpp>
+
+#include "support/delays.hpp"
+#include "support/on_each_device.hpp"
+#include "support/random.hpp"
+
+namespace halostep {
+namespace {
+
+using Bytes = std::vector<std::uint8_t>;
+
+class Chunks : public test::OnEachDevice {
+ protected:
+  static Bytes contents(ChunkId id, int version, int size) {
+    Bytes bytes(size);
+    for (int i = 0; i < size; ++i)
+      bytes[i] = static_cast<std::uint8_t>(31 * id + 7 * version + i + i / 251);
+    return bytes;
+  }
+  static void write(ChunkStore& store, ChunkId id, const Bytes& bytes) {
+    store.write(id, bytes.data(), std::ssize(bytes));
+  }
+  [[nodiscard]] Bytes on_host(Chunk chunk) const {
+    Bytes bytes(chunk.size());
+    transfer(device, chunk.data(), bytes.data(), chunk.size());
+    return bytes;
+  }
+  Bytes read(ChunkStore& store, ChunkId id) const {
+    store.ask({id});
+    return on_host(store.take().front());
+  }
+  /// The last rank writes `count` chunks of one size.
+  [[nodiscard]] ChunkStore filled(std::int64_t cache_bytes, int count, int size) const {
+    ChunkStore store(MPI_COMM_WORLD, device, cache_bytes);
+    for (int id = 0; id < count && is_last(); ++id) write(store, id, contents(id, 0, size));
+    store.publish();
+    return store;
+  }
+  [[nodiscard]] bool is_last() const { return ranks.rank() == ranks.size() - 1; }
+};
+INSTANTIATE_TEST_SUITE_P(, Chunks, testing::ValuesIn(test::present_devices()), test::device_label);
+
+TEST_P(Chunks, RandomStreamsReadTheLastPublishedContentsThroughAnyCache) {
+  for (int seed = 0; seed < 12; ++seed) {
+    test::Random shared(seed);
+    test::Random own(1000 * seed + ranks.rank());
+    const int largest = 1 << shared.integer(2, 12);
+    const int most_in_group = shared.integer(1, 6);
+    const test::Delays delays({.latency = std::chrono::microseconds(seed % 4 == 0 ? 100 : 0)});
+    ChunkStore store(MPI_COMM_WORLD, device,
+                     (largest + 16) * most_in_group << shared.integer(0, 5));
+    std::vector<Bytes> published(shared.integer(1, 100));
+    for (int round = 0; round < 4; ++round) {
+      std::vector<Bytes> next = published;
+      for (int id = 0; id < std::ssize(next); ++id) {
+        if (round > 0 && shared.coin()) continue;
+        next[id] = contents(id, round, shared.integer(0, largest));
+        if (shared.integer(0, ranks.size() - 1) == ranks.rank()) write(store, id, next[id]);
+      }
+      std::vector<std::vector<ChunkId>> groups(round == 0 ? 0 : own.integer(0, 30));
+      for (std::vector<ChunkId>& group : groups) {
+        group.resize(own.integer(0, most_in_group));
+        for (ChunkId& id : group) id = own.integer(0, static_cast<int>(next.size()) - 1);
+        store.ask(group);
+      }
+      groups.resize(groups.size() * 9 / 10);  // the rest are never taken
+      for (const std::vector<ChunkId>& group : groups) {
+        const std::span<const Chunk> chunks = store.take();
+        store.serve();
+        for (std::size_t i = 0; i < group.size(); ++i)
+          EXPECT_EQ(on_host(chunks[i]), published[group[i]]) << "seed " << seed;
+      }
+      store.publish();
+      published = next;
+    }
+  }
+}
+
+TEST_P(Chunks, AWriteIsVisibleToAllAtTheNextPublishAndToNoneBefore) {
+  ChunkStore store = filled(1024, 1, 100);
+  EXPECT_EQ(read(store, 0), contents(0, 0, 100));
+  if (ranks.is_root()) write(store, 0, contents(0, 1, 200));
+  EXPECT_EQ(read(store, 0), contents(0, 0, 100));
+  EXPECT_EQ(store.home_of(0), ranks.size() - 1);
+  store.publish();
+  EXPECT_EQ(read(store, 0), contents(0, 1, 200));
+  EXPECT_EQ(store.home_of(0), 0);
+  store.publish();
+}
+
+TEST_P(Chunks, TwoWritersOfOneChunkAreRefusedAndItStaysAsItWas) {
+  if (ranks.size() == 1) GTEST_SKIP();
+  ChunkStore store = filled(1024, 1, 100);
+  write(store, 0, contents(0, 1, 10));
+  EXPECT_THAT([&] { store.publish(); }, testing::ThrowsMessage<CollectiveError>(
+                                            testing::HasSubstr("ranks 0 and 1 have both written")));
+  EXPECT_EQ(read(store, 0), contents(0, 0, 100));
+  store.publish();
+}
+
+TEST_P(Chunks, AGroupTravelsInOneRequestAndThenHits) {
+  ChunkStore store = filled(1 << 20, 500, 64);
+  std::vector<ChunkId> all(500);
+  std::iota(all.begin(), all.end(), 0);
+  for (int pass = 0; pass < 3; ++pass) {
+    store.ask(all);
+    store.take();
+  }
+  store.publish();
+  const ChunkTraffic& traffic = store.traffic();
+  const bool is_in_place = is_last() && !device.is_gpu();
+  EXPECT_EQ(traffic.misses, is_in_place ? 0 : 500);
+  EXPECT_EQ(traffic.hits + traffic.misses, 1500);
+  EXPECT_EQ(traffic.fetched_bytes, is_in_place ? 0 : 500 * 64);
+  EXPECT_EQ(traffic.network_bytes, is_last() ? 0 : 500 * 64);
+  EXPECT_EQ(traffic.requests, is_last() ? 0 : 1);
+}
+
+TEST_P(Chunks, TheStreamIsRequestedBeforeItIsTaken) {
+  ChunkStore store = filled(1 << 20, 10, 1000);
+  for (int id = 0; id < 10; ++id) store.ask({id});
+  EXPECT_EQ(store.traffic().requests, is_last() ? 0 : 10);
+  store.publish();
+}
+
+TEST_P(Chunks, AChunkMayBeLargerThanAnyMessage) {
+  constexpr int size = 3'000'001;
+  ChunkStore store = filled(size + 16, 2, size);
+  for (const int id : {0, 1, 0}) EXPECT_TRUE(read(store, id) == contents(id, 0, size));
+  store.publish();
+}
+
+TEST_P(Chunks, MisuseIsAnErrorAndTheStoreGoesOn) {
+  ChunkStore store = filled(256, 3, 100);
+  const auto says = [](const char* text) {
+    return testing::ThrowsMessage<Error>(testing::HasSubstr(text));
+  };
+  EXPECT_THAT([&] { store.take(); }, says("must be asked for"));
+  EXPECT_THAT([&] { store.ask({3}); }, says("chunk 3 has not been published"));
+  EXPECT_THAT([&] { store.draft(-1, 8); }, says("ids run from 0"));
+  const auto ask_for_all = [&] { store.ask({0, 1, 2}); };
+  if (store.room_for(0) > 0) {
+    EXPECT_THAT(ask_for_all, says("takes 336 bytes, but the cache has 256"));
+  }
+  EXPECT_EQ(read(store, 2), contents(2, 0, 100));
+  store.publish();
+}
+
+}  // namespace
+}  // namespace halostep

@@ -1,0 +1,144 @@
+#include <map>
+
+#include <gmock/gmock.h>
+#include <hwy/targets.h>
+
+#include "solvers/spgemm/matrices.hpp"
+#include "support/on_each_device.hpp"
+
+namespace halostep::spgemm {
+namespace {
+
+using MappedRows = std::vector<std::map<int, double>>;
+
+MappedRows mapped(const SparseRows& matrix, bool transpose = false) {
+  MappedRows rows(transpose ? matrix.columns : matrix.rows());
+  for (int row = 0; row < matrix.rows(); ++row) {
+    for (std::int64_t i = matrix.indptr[row]; i < matrix.indptr[row + 1]; ++i)
+      (transpose ? rows[matrix.indices[i]][row] : rows[row][matrix.indices[i]]) += matrix.data[i];
+  }
+  return rows;
+}
+
+SparseRows plain_product(const MappedRows& a, const MappedRows& b) {
+  SparseRows product;
+  for (const std::map<int, double>& row : a) {
+    std::map<int, double> sums;
+    for (const auto& [k, factor] : row) {
+      for (const auto& [column, value] : b[k]) sums[column] += factor * value;
+    }
+    for (const auto& [column, sum] : sums) {
+      product.indices.push_back(column);
+      product.data.push_back(sum);
+    }
+    product.indptr.push_back(std::ssize(product.data));
+  }
+  return product;
+}
+
+class Spgemm : public test::OnEachDevice {
+ protected:
+  /// Some ranks get no rows.
+  [[nodiscard]] SparseRows uneven_share(const SparseRows& whole) const {
+    const auto cut = [&](int rank) {
+      return rank == ranks.size() ? whole.rows() : whole.rows() / 7 * (rank - rank % 2);
+    };
+    return test::rows_of(whole, cut(ranks.rank()), cut(ranks.rank() + 1));
+  }
+
+  /// To the bit, and inside the budget.
+  // NOLINTNEXTLINE(modernize-use-nodiscard)
+  Result check(const SparseRows& a, const SparseRows& b, std::int64_t cache_bytes,
+               bool transpose_b = false) const {
+    const SparseRows whole = plain_product(mapped(a), mapped(b, transpose_b));
+    const auto [result, first, rows] = test::multiply(
+        device, {uneven_share(a), test::even_share(ranks, b), transpose_b}, cache_bytes);
+    const Cuts cuts = cuts_of(ranks, rows.rows());
+    EXPECT_TRUE(cuts.back() == a.rows() && (rows.rows() == 0 || first == cuts[ranks.rank()]));
+    const SparseRows expected = test::rows_of(whole, first, first + rows.rows());
+    EXPECT_TRUE(rows.indptr == expected.indptr && rows.indices == expected.indices);
+    EXPECT_TRUE(rows.data == expected.data);
+    EXPECT_EQ(result.entries, std::ssize(whole.data));
+    EXPECT_LE(result.device_bytes, cache_bytes);
+    return result;
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, Spgemm, testing::ValuesIn(test::present_devices()), test::device_label);
+
+TEST_P(Spgemm, RandomProductsHaveThePlainSumsBitsWithAnyCacheAndInstructionSet) {
+  const std::vector<std::int64_t> targets = hwy::SupportedAndGeneratedTargets();
+  for (int seed = 0; seed < 36; ++seed) {
+    SCOPED_TRACE(seed);
+    hwy::SetSupportedTargetsForTest(targets[seed % targets.size()]);
+    test::Random random(seed);
+    const int inner = random.integer(0, 150);
+    const auto columns = static_cast<int>(std::pow(2e9, random.real(0, 1)));
+    const SparseRows a = test::random_matrix(random, random.integer(0, 60), inner, 40);
+    const bool transpose_b = seed % 5 == 0;
+    const SparseRows b =
+        transpose_b ? test::random_matrix(random, columns % 500, inner, 50)
+                    : test::random_matrix(random, inner, columns, 1 << random.integer(1, 9));
+    check(a, b, std::int64_t{random.integer(1024, 2047)} << seed % 18, transpose_b);
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST_P(Spgemm, BlockMatricesAndGraphsAreRight) {
+  check(test::block_matrix(4), test::block_matrix(4), 1 << 18);
+  check(test::power_law_graph(10, 8), test::power_law_graph(10, 8), 1 << 22);
+}
+
+TEST_P(Spgemm, ARowFarLongerThanTheCacheStaysInsideTheBudget) {
+  test::Random random(1);
+  SparseRows b{400'000};
+  for (int row = 0; row < 4; ++row) {
+    for (int i = 0; i < 30'000; ++i) b.indices.push_back(random.integer(0, b.columns - 1));
+    b.indptr.push_back(std::ssize(b.indices));
+  }
+  b.data.assign(b.indices.size(), 0.1);
+  const SparseRows a{4, {0, 4, 4, 5}, {0, 1, 2, 3, 2}, {1, 3, -7, 9, 2}};
+  EXPECT_EQ(check(a, b, 64 << 10).overlong_rows, 2);
+  EXPECT_EQ(check(a, b, 64 << 20).overlong_rows, 0);
+}
+
+TEST_P(Spgemm, AnEntryThatCancelsStays) {
+  EXPECT_EQ(check({2, {0, 2}, {0, 1}, {1, -1}}, {1, {0, 1, 2}, {0, 0}, {5, 5}}, 1024).entries, 1);
+}
+
+TEST_P(Spgemm, RowsAreDealtOutByWork) {
+  const SparseRows graph = test::power_law_graph(11, 8);
+  const auto [result, first, rows] = test::multiply(
+      device, {test::rows_of(graph, 0, ranks.is_root() ? graph.rows() : 0)}, 1 << 24);
+  std::int64_t products = 0;
+  for (const int k : test::rows_of(graph, first, first + rows.rows()).indices)
+    products += graph.indptr[k + 1] - graph.indptr[k];
+  EXPECT_EQ(ranks.fold(products, std::plus()), result.products);
+  EXPECT_NEAR(static_cast<double>(products * ranks.size()) / static_cast<double>(result.products),
+              1, 0.1);
+}
+
+TEST_P(Spgemm, BadProblemsAndAFailingSinkEndAllRanksTogether) {
+  const auto says = [](const char* text) {
+    return testing::ThrowsMessage<CollectiveError>(testing::HasSubstr(text));
+  };
+  const auto square = [&](SparseRows on_root, std::int64_t cache_bytes = 1024) {
+    test::multiply(device, {ranks.is_root() ? on_root : SparseRows{on_root.columns}}, cache_bytes);
+  };
+  EXPECT_THAT([&] { square({2, {0, 1}, {0}, {1}}); }, says("A is 1x2 and B is 1x2"));
+  EXPECT_THAT([&] { square({1, {0, 1}, {1}, {1}}); }, says("in column 1, outside its 1 columns"));
+  EXPECT_THAT([&] { square({1, {0, 2}, {0}, {1}}); }, says("indptr must rise"));
+  EXPECT_THAT([&] { square({1, {0, 1}, {0}, {1}}, 100); }, says("needs at least 1024"));
+  const Sink failing = [&](const RowBlock&) {
+    if (ranks.is_root()) throw machine_error("no room");
+  };
+  Solver solver(MPI_COMM_WORLD, device, {test::even_share(ranks, test::block_matrix(4))}, failing,
+                {1 << 16});
+  EXPECT_THAT(
+      [&] {
+        while (!solver.finished()) solver.advance();
+      },
+      says("no room"));
+}
+
+}  // namespace
+}  // namespace halostep::spgemm
