@@ -41,7 +41,7 @@ void resident_mesh(benchmark::State& state, DeviceChoice choice) {
   const auto bytes = static_cast<double>(layout.bytes() + slopes.span().size_bytes());
   report(state, [&] {
     const double seconds = seconds_per_call(
-        device, [&] { find_slopes(device, batch, false, slopes.data(), nullptr); }, 10);
+        device, [&] { find_slopes(device, batch, {false, slopes.data(), nullptr}); }, 10);
     return Figures{{"seconds", seconds},
                    {"%_of_copy", 100 * bytes / seconds / memory_bandwidth(device, 1 << 25, 10)}};
   });

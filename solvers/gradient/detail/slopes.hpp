@@ -1,6 +1,7 @@
 #pragma once
 // The kernel, and its view of the chunks.
 
+#include <halostep/core/detail/gpu.hpp>
 #include <halostep/core/device.hpp>
 #include <halostep/solvers/gradient/problem.hpp>
 
@@ -32,14 +33,24 @@ struct alignas(16) Patch {
   int first;  ///< in the batch
 };
 
-struct Batch {
-  const Patch* patches;
-  int count;
-  int most_triangles;  ///< of a patch
+/// In the device's memory, and not empty.
+using Batch = std::span<const Patch>;
+
+struct Slopes {
+  bool geographic;
+  Slope* slopes;             ///< aligned to 16
+  std::uint8_t* degenerate;  ///< may be null
 };
 
-/// `slopes` is aligned to 16, and `degenerate` may be null. On a GPU the work is queued.
-void find_slopes(const Device& device, const Batch& batch, bool geographic, Slope* slopes,
-                 std::uint8_t* degenerate);
+void find_slopes_on_cpu(int threads, const Batch& batch, const Slopes& to);
+void find_slopes_on_gpu(const Device& device, const Batch& batch, const Slopes& to);
+
+/// On a GPU the work is queued.
+inline void find_slopes(const Device& device, const Batch& batch, const Slopes& to) {
+  if constexpr (gpu::built) {
+    if (device.is_gpu()) return find_slopes_on_gpu(device, batch, to);
+  }
+  find_slopes_on_cpu(device.threads(), batch, to);
+}
 
 }  // namespace halostep::gradient

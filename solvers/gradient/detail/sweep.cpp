@@ -2,8 +2,6 @@
 
 #include <unordered_set>
 
-#include <halostep/core/detail/for_each.hpp>
-
 namespace halostep::gradient {
 namespace {
 
@@ -26,13 +24,14 @@ void Sweep::run(const Layout& layout, ChunkStore& store, std::span<Slope> slopes
     for (; asked < std::min(stretches_.size(), done + groups_ahead); ++asked)
       store.ask(group_of(layout, stretches_[asked]));
     const Stretch& stretch = stretches_[done];
-    find_slopes(device_, prepare(layout, stretch, store.take()), geographic_, slopes_.data(),
-                degenerate == nullptr ? nullptr : degenerate_.data());
+    find_slopes(
+        device_, prepare(layout, stretch, store.take()),
+        {geographic_, slopes_.data(), degenerate == nullptr ? nullptr : degenerate_.data()});
     store.serve();
     device_.synchronize();
     const Slope* found = slopes_.data();
     const std::uint8_t* marks = degenerate_.data();
-#pragma omp parallel for num_threads(device_.threads()) if (stretch.triangles > min_parallel_nodes)
+#pragma omp parallel for num_threads(device_.threads()) if (stretch.triangles > 1 << 12)
     for (int i = 0; i < stretch.triangles; ++i) {
       slopes[arrivals[i]] = found[i];
       if (degenerate != nullptr && marks[i] != 0) degenerate[arrivals[i]] = 1;
@@ -60,7 +59,6 @@ Batch Sweep::prepare(const Layout& layout, const Stretch& stretch, std::span<con
   auto* patches = reinterpret_cast<Patch*>(staged_.data());
   auto* runs = reinterpret_cast<NodeRun*>(patches + count);
   const auto* next_runs = reinterpret_cast<const NodeRun*>(tables_.data() + table_bytes(count, 0));
-  Batch batch{reinterpret_cast<const Patch*>(tables_.data()), count, 0};
   const Chunk* chunk = chunks.data();
   for (int first = 0; const auto& patch : layout.patches().subspan(stretch.first, count)) {
     *patches++ = {reinterpret_cast<const Corner*>(chunk++->data()),
@@ -70,10 +68,9 @@ Batch Sweep::prepare(const Layout& layout, const Stretch& stretch, std::span<con
       *runs++ = {reinterpret_cast<const Position*>(chunk[0].data()),
                  reinterpret_cast<const double*>(chunk[1].data())};
     }
-    batch.most_triangles = std::max(batch.most_triangles, patch.triangles);
   }
   transfer(device_, staged_.data(), tables_.data(), bytes);
-  return batch;
+  return {reinterpret_cast<const Patch*>(tables_.data()), static_cast<std::size_t>(count)};
 }
 
 /// A batch takes a small part of the cache, so that the next ones travel meanwhile, and so that
