@@ -26,6 +26,13 @@ def paint(panel: Axes, corners: Values, colours: Values, as_dots: bool) -> Scala
     return faces
 
 
+def lifted(slopes: Values) -> Values:
+    """If most slopes are far below the steepest, zeros are raised to fit a logarithmic scale."""
+    known = slopes[slopes > 0]
+    middle, high = np.percentile(known, [50, 99.5]) if len(known) else (0, 0)
+    return np.maximum(slopes, middle / 100) if high > 5 * middle else slopes
+
+
 def draw_gradient(result: h5py.File, _point: list[float] | None) -> Figure:
     """Of a series, the last frame."""
     about, points = result.attrs, result["points"][:, :2]
@@ -33,7 +40,7 @@ def draw_gradient(result: h5py.File, _point: list[float] | None) -> Figure:
     sample = slice(None, None, -(-len(result["triangles"]) // MOST_TRIANGLES))
     triangles = result["triangles"][sample]
     values = finite_or_nan(result["values"][frame])[triangles].mean(axis=1)
-    slopes = finite_or_nan(np.hypot(*result["gradient"][(*frame, sample)].T))
+    slopes = lifted(finite_or_nan(np.hypot(*result["gradient"][(*frame, sample)].T)))
     flat = np.flatnonzero(result["degenerate"][:])[:MOST_POINTS]
     names = ("longitude", "latitude") if about["geographic"] else ("x", "y")
     if about["geographic"]:  # so that a mesh across the date line stays in one piece
