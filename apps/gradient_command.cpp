@@ -133,7 +133,7 @@ class GradientStepper final : public Stepper {
         .headline = fmt::format("the slope of {} on {}", excerpt(field_),
                                 counted(end.triangles, "triangle")),
         .rows = {{"largest", fmt::format("{:.6g} per {}", end.steepest,
-                                          request_.geographic ? "metre" : "unit of x and y")},
+                                         request_.geographic ? "metre" : "unit of x and y")},
                  {"solve", fmt::format("{:.3g} s to order {} and sweep {}", end.seconds,
                                        counted(end.nodes, "node"), counted(frames(), "frame"))}},
         .figures = {{"seconds", end.seconds},

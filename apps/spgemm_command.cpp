@@ -115,7 +115,7 @@ class SpgemmStepper final : public Stepper {
                                 {"overlong_rows", end.overlong_rows}}};
     if (end.overlong_rows > 0) {
       summary.rows.emplace_back("on host", counted(end.overlong_rows, "row") +
-                                                " too long for the cache; a larger one is faster");
+                                               " too long for the cache; a larger one is faster");
     }
     report_traffic(summary, end.traffic, options_.cache_bytes, end.device_bytes);
     return summary;

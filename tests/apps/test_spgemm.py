@@ -52,7 +52,7 @@ def save_csr(parent, matrix, **changes):
         (BANNER + "coordinate integer skew-symmetric\n2 2 1\n2 1 3\n", [[0, -3], [3, 0]]),
         (BANNER + "array real general\n2 3\n1\n2\n3\n4\n5\n6\n", [[1, 3, 5], [2, 4, 6]]),
         (BANNER + "array real symmetric\n2 2\n1\n2\n3\n", [[1, 2], [2, 3]]),
-        (BANNER + "array real skew-symmetric\n3 3\n1\n2\n3\n", [[0, -1, -2], [1, 0, -3], [2, 3, 0]]),
+        (BANNER + "array real skew\n3 3\n1\n2\n3\n", [[0, -1, -2], [1, 0, -3], [2, 3, 0]]),
         (GENERAL + "2 3 0\n", np.zeros((2, 3))),
     ],
 )
@@ -82,6 +82,16 @@ def test_a_product_passes_through_both_formats_and_repeats_from_its_config(halos
     halostep.solve("spgemm", "c.mtx", output="d.h5", compress=True, **job)
     halostep.solve("spgemm", "c.h5", output="e.h5", transpose_b=True)
     np.testing.assert_array_equal(dense("d.h5"), dense("e.h5"))
+
+
+def test_chunks_travel_over_plain_tcp(halostep, monkeypatch):
+    for name, value in dict(pml="ob1", btl="tcp,self", btl_tcp_if_include="lo").items():
+        monkeypatch.setenv("OMPI_MCA_" + name, value)
+    a = np.random.default_rng(1).integers(1, 9, (300, 300))
+    with h5py.File("a.h5", "w") as file:
+        save_csr(file, a)
+    assert halostep.solve("spgemm", "a.h5", cache="2M", output="c.h5", ranks=3)["requests"] > 0
+    np.testing.assert_array_equal(dense("c.h5"), a @ a)
 
 
 def test_the_example_counts_walks_and_is_drawn(on_cpu):

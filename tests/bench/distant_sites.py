@@ -1,7 +1,7 @@
-"""Times synchronous and asynchronous Jacobi between two hosts with a slow link.
+"""Times synchronous and asynchronous Jacobi, or a sparse product, between two distant hosts.
 
 The hosts are network namespaces, joined by TUN devices whose packets this script holds back.
-Run it as root, with Open MPI and halostep on PATH: unshare --net python3 distant_sites.py
+Run it as root, with Open MPI and halostep on PATH: unshare --net python3 distant_sites.py [spgemm]
 """
 
 import collections
@@ -18,6 +18,9 @@ import tempfile
 import threading
 import time
 from pathlib import Path
+
+import h5py
+import numpy as np
 
 DOME = Path(__file__).resolve().parents[2] / "examples/dome.ini"
 HOSTS = ["192.0.2.1", "192.0.2.2"]
@@ -66,7 +69,7 @@ def halostep(shell, *arguments):
     return json.loads(output)
 
 
-def measure(link, shell):
+def measure_jacobi(link, shell):
     print("delay (ms)  measured  sync (s)  async (s)  gain  sweeps: sync  async")
     solve = ["obstacle", f"--config={DOME}", "--method=jacobi", *sys.argv[1:]]
     for milliseconds in (0, 1, 10):
@@ -84,6 +87,34 @@ def measure(link, shell):
         )
 
 
+def save_far_rows(path, side=63):
+    """The benchmarks' block matrix, shifted so that each rank's rows need only the other's."""
+    steps = np.indices((3, 3, 3)).reshape(3, 1, -1) - 1
+    others = np.indices((side,) * 3).reshape(3, -1, 1) + steps
+    inside = ((others >= 0) & (others < side)).all(axis=0).repeat(3, axis=0).repeat(3, axis=1)
+    nodes = np.ravel_multi_index(others, (side,) * 3, mode="clip").astype(np.int32)
+    rows = len(inside)
+    columns = (3 * nodes[..., None] + np.arange(3, dtype=np.int32) + rows // 2) % rows
+    with h5py.File(path, "w") as file:
+        file["indptr"] = np.append(0, inside.sum(axis=1).cumsum())
+        file["indices"] = columns.reshape(-1, 81).repeat(3, axis=0)[inside]
+        file.create_dataset("data", file["indices"].shape, float, fillvalue=1)
+        file.attrs["shape"] = rows, rows
+
+
+def measure_product(link, shell):
+    matrix = shell.with_name("a.h5")
+    save_far_rows(matrix)
+    runs = collections.defaultdict(list)
+    for milliseconds in (0, 0.4, 1.3) * 5:
+        link.delay = milliseconds / 1000
+        runs[milliseconds].append(halostep(shell, "spgemm", matrix))
+    print("delay (ms)  solve (s)  stalled (s)")
+    for milliseconds, rounds in runs.items():
+        figures = ([run[name] for run in rounds] for name in ("seconds", "stalled_seconds"))
+        print("{:10}{:11.2f}{:13.2f}".format(milliseconds, *map(statistics.median, figures)))
+
+
 def main():
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         sys.exit(__doc__)
@@ -94,6 +125,7 @@ def main():
         shell = Path(folder, "remote")  # mpirun's stand-in for ssh
         shell.write_text(f'#!/bin/sh\nshift\nexec nsenter -t {far.pid} --net --uts sh -c "$*"\n')
         shell.chmod(0o700)
+        measure = measure_product if sys.argv[1:] == ["spgemm"] else measure_jacobi
         measure(Link(far.pid), shell)
 
 
