@@ -4,10 +4,11 @@
 
 namespace halostep {
 
-/// No formula holds ":/", or a full stop before a letter h.
+/// No formula holds ":/", or a full stop before a letter h or n.
 std::optional<DatasetPath> dataset_path(const Setting& setting) {
   const std::string& text = setting.text();
-  const std::size_t extension = lower_case(text).rfind(".h");
+  const std::string lower = lower_case(text);
+  const std::size_t extension = std::min(lower.rfind(".h"), lower.rfind(".nc"));
   std::size_t colon = text.rfind(":/");
   if (colon == std::string::npos && extension != std::string::npos) {
     colon = text.find(':', extension);

@@ -48,7 +48,7 @@ std::variant<Formula, DatasetPath> read_values(Settings& settings) {
         [&] { hdf5::open_numbers(hdf5::open_input(path->file), path->file, path->name); });
     return *path;
   }
-  const Formula formula = values.blaming([&] { return Formula(values.text()); });
+  Formula formula = values.blaming([&] { return Formula(values.text()); });
   if (formula.depends_on_time())
     values.fail("a formula has no t here; give a series as a dataset of shape (times, nodes)");
   return formula;
@@ -202,7 +202,13 @@ ExitCode run(Context& context) {
   Output output(context, 0);
   MeshInput input = read_mesh(context.ranks, context.device.threads(), request.mesh);
   const bool is_own_field = settings["values"].is("z");
-  if (is_own_field && !input.warning.empty()) settings.warn(input.warning);
+  for (const std::string& warning : input.warnings) settings.warn(warning);
+  const auto has_height = [](const Vector3& node) { return node[2] != 0; };
+  if (is_own_field &&
+      context.ranks.max(int{std::ranges::any_of(input.mesh.nodes, has_height)}) == 0) {
+    settings.warn(fmt::format("the {} in {} is 0 everywhere; --values gives another field",
+                              input.field, request.mesh.string()));
+  }
   GradientStepper stepper(context, request, std::move(input.mesh),
                           is_own_field ? input.field : settings["values"].text());
   return run_to_end(context, stepper, output, settings.config_text(own_options().options));

@@ -7,12 +7,14 @@
 #include <halostep/apps/alarm.hpp>
 #include <halostep/apps/command_line.hpp>
 #include <halostep/comm/placement.hpp>
+#include <halostep/io/hdf5.hpp>
 
 namespace halostep {
 namespace {
 
 void print_error(const std::exception& error) {
-  std::fprintf(stderr, "halostep: %s\n", error.what());
+  const bool lacks_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+  std::fprintf(stderr, "halostep: %s\n", lacks_memory ? "out of memory" : error.what());
 }
 
 ExitCode exit_code(const std::exception& failure) {
@@ -59,6 +61,7 @@ ExitCode run(std::span<const std::string> arguments) {
   // Nothing here uses shared file pointers, and Open MPI 4.1's probe for one crashes on a long
   // path.
   setenv("OMPI_MCA_sharedfp", "^lockedfile", 0);
+  hdf5::start_without_teardown();
   int thread_support = 0;
   check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &thread_support));
   const ExitCode code = run_on_all_ranks(arguments, clock);

@@ -38,10 +38,11 @@ std::vector<MatrixName> matrix_names(Settings& settings) {
   std::vector<MatrixName> names;
   for (const std::filesystem::path& path : settings.input_names("input")) {
     const std::string text = path.string();
-    const std::size_t colon = text.rfind(":/");
+    const std::size_t colon =
+        text.find(":/") != std::string::npos ? text.rfind(":/") : text.rfind(':');
     if (std::error_code unknown; colon != std::string::npos && !exists(path, unknown))
       names.push_back({text.substr(0, colon), text.substr(colon + 1)});
-    else if (has_extension(path, {".h5", ".hdf5", ".hdf", ".h5ad"}))
+    else if (has_extension(path, {".h5", ".hdf5", ".hdf", ".vtkhdf", ".h5ad"}))
       names.push_back({path, "/"});
     else
       names.push_back({path, std::nullopt});
@@ -50,15 +51,16 @@ std::vector<MatrixName> matrix_names(Settings& settings) {
   return names;
 }
 
-Problem read_problem(const Context& context, std::span<const MatrixName> names, bool transpose_b) {
+Problem read_problem(Context& context, std::span<const MatrixName> names, bool transpose_b) {
   const Communicator& ranks = context.ranks;
   std::vector<MatrixInput> inputs;
   for (const auto& [file, group] : names) {
     inputs.push_back(group ? read_hdf5_csr(ranks, file, *group)
                            : read_matrix_market(ranks, context.device.threads(), file));
+    for (const std::string& warning : inputs.back().warnings) context.settings.warn(warning);
   }
-  auto& [a, a_place] = inputs.front();
-  auto& [b, b_place] = inputs.back();
+  SparseRows& a = inputs.front().matrix;
+  SparseRows& b = inputs.back().matrix;
   const std::int64_t a_rows = cuts_of(ranks, a.rows()).back();
   const std::int64_t b_rows = cuts_of(ranks, b.rows()).back();
   const int columns = a.columns;
@@ -66,8 +68,9 @@ Problem read_problem(const Context& context, std::span<const MatrixName> names, 
     const bool other_way_fits = columns == (transpose_b ? b_rows : b.columns);
     throw CollectiveError(
         Error::Cause::input,
-        fmt::format("{}: B is {}x{}, but it needs {} {}, since A ({}) is {}x{}{}", b_place, b_rows,
-                    b.columns, columns, transpose_b ? "columns" : "rows", a_place, a_rows, columns,
+        fmt::format("{}: B is {}x{}, but it needs {} {}, since A ({}) is {}x{}{}",
+                    inputs.back().place, b_rows, b.columns, columns,
+                    transpose_b ? "columns" : "rows", inputs.front().place, a_rows, columns,
                     other_way_fits ? fmt::format("; it would fit {} --transpose-b",
                                                  transpose_b ? "without" : "with")
                                    : ""));

@@ -66,7 +66,26 @@ void read_attribute(hid_t attribute, hid_t type, void* to) {
   check(H5Aread(attribute, type, to));
 }
 
+template <class Read>
+std::string lone_text(hid_t type, hid_t space, const Read& read) {
+  if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(space) != 1) return {};
+  if (H5Tis_variable_str(type) <= 0) {
+    std::vector<char> text(H5Tget_size(type) + 1);
+    check(read(type, text.data()));
+    return text.data();
+  }
+  char* text = nullptr;
+  check(read(type, static_cast<void*>(&text)));
+  const std::unique_ptr<char, decltype(&H5free_memory)> owner(text, H5free_memory);
+  return text == nullptr ? "" : text;
+}
+
 }  // namespace
+
+void start_without_teardown() {
+  H5dont_atexit();
+  check(H5open());
+}
 
 void silence() { check(H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr)); }
 
@@ -122,7 +141,8 @@ Handle open_input(const std::filesystem::path& path) {
     return open_to_read(path);
   } catch (const Error& error) {
     throw input_error(
-        fmt::format("{}: not a readable HDF5 file ({})", path.string(), error.what()));
+        fmt::format("{}: not a readable HDF5 file ({}){}", path.string(), error.what(),
+                    has_extension(path, {".nc"}) ? "; nccopy -k nc4 converts netCDF-3" : ""));
   }
 }
 
@@ -134,8 +154,10 @@ Handle open_numbers(hid_t file, const std::filesystem::path& path, const std::st
                                   root_entries(file)));
   }
   Handle dataset(found);
-  const H5T_class_t kind = H5Tget_class(Handle(H5Dget_type(dataset)));
-  if (kind != H5T_FLOAT && kind != H5T_INTEGER)
+  const Handle type(H5Dget_type(dataset));
+  const H5T_class_t kind = H5Tget_class(type);
+  const bool is_boolean = kind == H5T_ENUM && H5Tget_nmembers(type) == 2;  // as h5py stores them
+  if (kind != H5T_FLOAT && kind != H5T_INTEGER && !is_boolean)
     throw input_error(fmt::format("{}:{} does not hold real numbers", path.string(), name));
   require_filters(dataset, path.string() + ":" + name);
   return dataset;
@@ -155,17 +177,18 @@ void read_block(hid_t dataset, const std::string& label, const std::vector<std::
 std::string text_attribute(hid_t object, const std::string& name) {
   if (H5Aexists(object, name.c_str()) <= 0) return {};
   const Handle attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT));
-  const Handle type(H5Aget_type(attribute));
-  if (H5Tget_class(type) != H5T_STRING) return {};
-  if (H5Tis_variable_str(type) <= 0) {
-    std::vector<char> text(H5Tget_size(type) + 1);
-    read_attribute(attribute, type, text.data());
-    return text.data();
-  }
-  char* text = nullptr;
-  read_attribute(attribute, type, static_cast<void*>(&text));
-  const std::unique_ptr<char, decltype(&H5free_memory)> owner(text, H5free_memory);
-  return text == nullptr ? "" : text;
+  return lone_text(Handle(H5Aget_type(attribute)), Handle(H5Aget_space(attribute)),
+                   [&](hid_t type, void* to) { return H5Aread(attribute, type, to); });
+}
+
+std::string text_dataset(hid_t parent, const std::string& name) {
+  const hid_t found = H5Dopen2(parent, name.c_str(), H5P_DEFAULT);
+  if (found < 0) return {};
+  const Handle dataset(found);
+  return lone_text(Handle(H5Dget_type(dataset)), Handle(H5Dget_space(dataset)),
+                   [&](hid_t type, void* to) {
+                     return H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, to);
+                   });
 }
 
 std::vector<double> number_attribute(hid_t object, const std::string& name) {

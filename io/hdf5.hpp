@@ -17,6 +17,10 @@
 
 namespace halostep::hdf5 {
 
+/// For a program to call before it starts MPI. HDF5 then skips its own teardown, in which version
+/// 1.10 crashes if a full disk has kept a file from closing.
+void start_without_teardown();
+
 /// Stops HDF5 from printing its own account of each failure.
 void silence();
 
@@ -105,8 +109,9 @@ Handle open_numbers(hid_t file, const std::filesystem::path& path, const std::st
 /// Reads a block of a user's dataset, which `label` names in an input error.
 void read_block(hid_t dataset, const std::string& label, const std::vector<std::size_t>& start,
                 const std::vector<std::size_t>& count, hid_t type, void* to);
-/// A user's attribute, or nothing if there is none of that kind.
+/// A user's attribute or small dataset, or nothing if there is none of that kind.
 std::string text_attribute(hid_t object, const std::string& name);
+std::string text_dataset(hid_t parent, const std::string& name);
 std::vector<double> number_attribute(hid_t object, const std::string& name);
 std::vector<std::string> root_names(hid_t file);
 /// "/a, /b", for messages.

@@ -107,6 +107,14 @@ void LineFile::require_whole(Range range, const Record& header, std::string_view
                         records_ - range.first, range.count, nouns, header.line()));
 }
 
+std::vector<std::string> LineFile::doubts_about_end() const {
+  const Record last = record(records_ - 1, {});
+  if (last.rest().end() != text_.end()) return {};
+  return {
+      fmt::format("{}:{}: this last line has no line ending; check that the file is not cut short",
+                  name_, last.line())};
+}
+
 void LineFile::on_threads(const std::function<void(int)>& work) const {
   std::vector<std::exception_ptr> failures(threads_);
 #pragma omp parallel for num_threads(threads_)

@@ -40,6 +40,8 @@ class LineFile {
   [[nodiscard]] Record record(std::int64_t index, std::string_view what) const;
   /// Throws if the file ends inside a range that `header` has promised.
   void require_whole(Range range, const Record& header, std::string_view nouns) const;
+  /// For a reader that needs the last record: a warning if that might have lost its end.
+  [[nodiscard]] std::vector<std::string> doubts_about_end() const;
 
   /// Deals out the ranges' records evenly, in order, and gives the items that `parse(record,
   /// items)` appends for this rank's. Threads call it at once. The earliest error wins. Collective.

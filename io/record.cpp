@@ -51,6 +51,8 @@ std::string_view Record::take(bool ends_at_comma) {
   const bool has_comma = end != rest_.end() && *end == ',';
   commas_separate_ = commas_separate_ || has_comma;
   rest_ = from_first_word({end + (has_comma ? 1 : 0), rest_.end()});
+  const auto ends_cell = [](char c) { return c == ',' || c == ';'; };
+  follows_empty_cell_ = !rest_.empty() && std::count_if(end, rest_.begin(), ends_cell) > 1;
   return taken;
 }
 
@@ -59,6 +61,7 @@ std::string_view Record::word() { return take(true); }
 std::optional<std::int64_t> Record::try_integer() { return number_in<std::int64_t>(word()); }
 
 std::int64_t Record::integer(std::string_view what, std::int64_t least, std::int64_t most) {
+  require_cell(what);
   const std::string_view text = word();
   const std::optional<std::int64_t> value = number_in<std::int64_t>(text);
   if (!value) fail_as(what, text, "a whole number");
@@ -69,6 +72,7 @@ std::int64_t Record::integer(std::string_view what, std::int64_t least, std::int
 }
 
 double Record::real(std::string_view what) {
+  require_cell(what);
   const std::string_view text = take(commas_separate_);
   std::optional<double> value = number_in<double>(text);
   if (!value) value = unusual_real(text);
@@ -85,6 +89,10 @@ double Record::finite(std::string_view what) {
 void Record::require_end(std::string_view after) const {
   if (!rest_.empty())
     fail(fmt::format("\"{}\" follows {}, where the line should end", excerpt(rest_), after));
+}
+
+void Record::require_cell(std::string_view what) const {
+  if (follows_empty_cell_) fail(fmt::format("the cell for {} is empty", what));
 }
 
 void Record::fail_as(std::string_view what, std::string_view text,

@@ -26,6 +26,7 @@ class Record {
   [[nodiscard]] std::int64_t index() const { return index_; }
   [[nodiscard]] std::string_view rest() const { return rest_; }
 
+  void drop_comment(char mark) { rest_ = rest_.substr(0, rest_.find(mark)); }
   /// Empty at the end of the line.
   std::string_view word();
   std::optional<std::int64_t> try_integer();
@@ -40,6 +41,7 @@ class Record {
 
  private:
   std::string_view take(bool ends_at_comma);
+  void require_cell(std::string_view what) const;
   [[noreturn]] void fail_as(std::string_view what, std::string_view text,
                             std::string_view expected) const;
 
@@ -48,6 +50,7 @@ class Record {
   std::int64_t line_;
   std::int64_t index_;
   bool commas_separate_ = false;
+  bool follows_empty_cell_ = false;
 };
 
 }  // namespace halostep

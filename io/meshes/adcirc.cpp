@@ -7,17 +7,11 @@
 namespace halostep {
 namespace {
 
-bool holds_counts(Record record) {
-  const bool has_first = record.try_integer().has_value();
-  return has_first && record.try_integer() &&
-         (record.rest().empty() || !(is_digit(record.rest()[0]) || record.rest()[0] == '-'));
-}
-
 /// The title may be blank, missing or of several lines.
 Record counts_of(const LineFile& file) {
   constexpr std::int64_t most_titles = 8;
   const auto is_counts = [&](std::int64_t index) {
-    return index < file.records() && holds_counts(file.record(index, {}));
+    return index < file.records() && holds_adcirc_counts(file.record(index, {}));
   };
   for (std::int64_t index = is_counts(1) ? 1 : 0; index <= most_titles; ++index) {
     if (is_counts(index)) return file.record(index, {});
@@ -27,11 +21,28 @@ Record counts_of(const LineFile& file) {
           "$MeshFormat, and an SMS one with MESH2D");
 }
 
+bool could_be_element(Record record) {
+  record.word();
+  const std::optional<std::int64_t> corners = record.try_integer();
+  int nodes = 0;
+  while (record.try_integer()) ++nodes;
+  return nodes >= 3 && corners == nodes;
+}
+
 }  // namespace
+
+bool holds_adcirc_counts(Record record) {
+  record.drop_comment('!');
+  const bool has_first = record.try_integer().has_value();
+  if (!has_first || !record.try_integer()) return false;
+  const std::string_view next = record.rest().substr(record.rest().starts_with('-') ? 1 : 0);
+  return next.empty() || !is_digit(next.front());
+}
 
 ListedMesh read_adcirc(const LineFile& file) {
   const auto [nodes, elements] = file.ranks().agree([&] {
     Record counts = counts_of(file);
+    counts.drop_comment('!');
     const std::int64_t element_count = counts.integer("the number of elements");
     const LineFile::Range node_lines{counts.index() + 1, counts.integer("the number of nodes")};
     file.require_whole(node_lines, counts, "nodes");
@@ -49,10 +60,18 @@ ListedMesh read_adcirc(const LineFile& file) {
   const auto read_triangles = [](Record& record, std::vector<ListedTriangle>& list) {
     record.integer("the element's id");
     read_element(record, record.integer("the element's number of nodes", 3, 4), list);
+    if (record.try_integer()) record.fail("the element has more nodes than it says");
   };
-  return {.nodes = file.parse<ListedNode>(nodes, read_node),
-          .triangles = file.parse<ListedTriangle>(elements, read_triangles),
-          .field = "depth"};
+  ListedMesh mesh{.nodes = file.parse<ListedNode>(nodes, read_node),
+                  .triangles = file.parse<ListedTriangle>(elements, read_triangles),
+                  .field = "depth"};
+  const std::int64_t end = elements.end();
+  if (end == file.records()) mesh.warnings = file.doubts_about_end();
+  file.ranks().agree([&] {
+    if (end < file.records() && could_be_element(file.record(end, {})))
+      file.record(end, {}).fail("this is one more element than the file's header promises");
+  });
+  return mesh;
 }
 
 }  // namespace halostep

@@ -76,37 +76,51 @@ void outline_format(GmshSection section, GmshOutline& outline) {
   outline.has_blocks = version == 4.1;
 }
 
-void outline_nodes(GmshSection section, GmshOutline& outline) {
-  Record header = section.take("the number of nodes");
-  const std::int64_t count = header.integer("the count");
-  if (!outline.has_blocks) outline.nodes.push_back(section.take(count, header, "nodes"));
-  for (std::int64_t i = 0; outline.has_blocks && i < count; ++i) {
+/// Without blocks, `take_list(header)` takes the whole list. With them, it takes the one under each
+/// block's header, and returns its length.
+template <class TakeList>
+void outline_lists(GmshSection& section, bool has_blocks, std::string_view nouns,
+                   const TakeList& take_list) {
+  Record header = section.take(fmt::format("the number of {}", nouns));
+  if (!has_blocks) {
+    take_list(header);
+    return section.require_end();
+  }
+  const std::int64_t blocks = header.integer("the number of blocks");
+  const std::int64_t promised = header.integer(fmt::format("the number of {}", nouns));
+  std::int64_t found = 0;
+  for (std::int64_t i = 0; i < blocks; ++i) {
     Record block =
-        section.take(fmt::format("block {} of the {} of line {}", i + 1, count, header.line()));
-    for (int word = 0; word < 3; ++word) block.word();
-    const std::int64_t nodes = block.integer("the block's number of nodes");
-    outline.nodes.push_back(section.take(nodes, block, "ids"));
-    outline.positions.push_back(section.take(nodes, block, "positions"));
+        section.take(fmt::format("block {} of the {} of line {}", i + 1, blocks, header.line()));
+    for (int word = 0; word < 2; ++word) block.word();  // the entity
+    found += take_list(block);
   }
   section.require_end();
+  if (found != promised)
+    header.fail(
+        fmt::format("this line promises {} {}, but the blocks hold {}", promised, nouns, found));
+}
+
+void outline_nodes(GmshSection section, GmshOutline& outline) {
+  outline_lists(section, outline.has_blocks, "nodes", [&](Record& header) {
+    if (outline.has_blocks) header.word();  // whether parameters follow each position
+    const std::int64_t count = header.integer("the number of nodes");
+    outline.nodes.push_back(section.take(count, header, "nodes"));
+    if (outline.has_blocks) outline.positions.push_back(section.take(count, header, "positions"));
+    return count;
+  });
 }
 
 void outline_elements(GmshSection section, GmshOutline& outline) {
-  Record header = section.take("the number of elements");
-  const std::int64_t count = header.integer("the count");
-  if (!outline.has_blocks) outline.elements.push_back(section.take(count, header, "elements"));
-  for (std::int64_t i = 0; outline.has_blocks && i < count; ++i) {
-    Record block =
-        section.take(fmt::format("block {} of the {} of line {}", i + 1, count, header.line()));
-    for (int word = 0; word < 2; ++word) block.word();
-    const int corners = corners_of_type(block);
-    const LineFile::Range range =
-        section.take(block.integer("the block's number of elements"), block, "elements");
-    if (corners == 0) continue;
+  outline_lists(section, outline.has_blocks, "elements", [&](Record& header) {
+    const int corners = outline.has_blocks ? corners_of_type(header) : 0;
+    const std::int64_t count = header.integer("the number of elements");
+    const LineFile::Range range = section.take(count, header, "elements");
+    if (outline.has_blocks && corners == 0) return count;
     outline.elements.push_back(range);
     outline.corners.push_back(corners);
-  }
-  section.require_end();
+    return count;
+  });
 }
 
 /// Three lists of tags come first. The first text names the field, and the whole numbers are the
@@ -120,7 +134,8 @@ void outline_values(GmshSection section, GmshOutline& outline) {
   }
   auto& [texts, reals, integers] = tags;
   if (integers.size() < 3) section.take("the values").fail("$NodeData needs three integer tags");
-  if (integers[1].integer("the number of components") != 1 || outline.fields++ > 0) return;
+  ++outline.fields;
+  if (integers[1].integer("the number of components") != 1 || outline.values) return;
   outline.values = section.take(integers[2].integer("the number of values"), integers[2], "values");
   section.require_end();
   if (!texts.empty()) outline.field = excerpt(trim(texts.front().rest()));
@@ -134,10 +149,12 @@ GmshOutline outline_of(const LineFile& file) {
     const GmshSection section(file, std::string(file.record(headings[i], {}).word()), headings[i],
                               i + 1 < headings.size() ? headings[i + 1] : file.records());
     if (section.is("$meshformat")) outline_format(section, outline);
-    if (section.is("$nodes")) outline_nodes(section, outline);
+    if (section.is("$nodes") || section.is("$parametricnodes")) outline_nodes(section, outline);
     if (section.is("$elements")) outline_elements(section, outline);
     if (section.is("$nodedata")) outline_values(section, outline);
   }
+  if (!headings.empty() && !lower_case(file.record(headings.back(), {}).word()).starts_with("$end"))
+    file.record(file.records() - 1, {}).fail("the file ends here, inside a section");
   return outline;
 }
 
@@ -158,16 +175,25 @@ std::vector<ListedNode> read_gmsh_nodes(const LineFile& file, const GmshOutline&
 void read_gmsh_element(const GmshOutline& outline, Record& record,
                        std::vector<ListedTriangle>& list) {
   record.integer("the element's id");
-  if (outline.has_blocks) {
-    const auto block =
-        std::ranges::upper_bound(outline.elements, record.index(), {}, &LineFile::Range::end);
-    return read_element(record, outline.corners[block - outline.elements.begin()], list);
-  }
-  const int corners = corners_of_type(record);
+  const auto block =
+      std::ranges::upper_bound(outline.elements, record.index(), {}, &LineFile::Range::end);
+  const int corners = outline.has_blocks ? outline.corners[block - outline.elements.begin()]
+                                         : corners_of_type(record);
   if (corners == 0) return;
-  for (std::int64_t tags = record.integer("the number of tags", 0, 1000); tags > 0; --tags)
-    record.word();
+  const std::int64_t tags = outline.has_blocks ? 0 : record.integer("the number of tags", 0, 1000);
+  for (int i = 0; i < tags; ++i) record.word();
   read_element(record, corners, list);
+  record.require_end("the element's nodes");
+}
+
+/// Format 2.2 lists an element once for each of its physical groups, on consecutive lines.
+bool repeats_elements(std::span<const ListedTriangle> triangles) {
+  for (std::size_t i = 1; i < triangles.size(); ++i) {
+    if (triangles[i].nodes == triangles[i - 1].nodes ||
+        (i > 1 && triangles[i].nodes == triangles[i - 2].nodes))
+      return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -177,15 +203,23 @@ ListedMesh read_gmsh(const LineFile& file) {
   ListedMesh mesh{read_gmsh_nodes(file, outline),
                   file.parse<ListedTriangle>(
                       outline.elements, std::bind_front(read_gmsh_element, std::cref(outline)))};
-  if (!outline.values) return mesh;
-  mesh.values =
-      file.parse<ListedValue>(*outline.values, [](Record& record, std::vector<ListedValue>& list) {
-        list.push_back({read_node_id(record), record.real("the value")});
-      });
-  mesh.field = outline.field.empty() ? "$NodeData" : outline.field;
-  if (outline.fields > 1) {
-    mesh.warning = fmt::format("{} has {} scalar fields or steps, and only the first is used",
-                               file.name(), outline.fields);
+  if (outline.values) {
+    mesh.values = file.parse<ListedValue>(
+        *outline.values, [](Record& record, std::vector<ListedValue>& list) {
+          list.push_back({read_node_id(record), record.real("the value")});
+        });
+    mesh.field = outline.field.empty() ? "$NodeData" : outline.field;
+  }
+  if (outline.fields > (outline.values ? 1 : 0)) {
+    mesh.warnings.push_back(
+        fmt::format("{}: its own field is {}; other $NodeData is passed over", file.name(),
+                    outline.values ? "the first scalar one, " + mesh.field : "z"));
+  }
+  if (file.ranks().max(int{repeats_elements(mesh.triangles)}) > 0) {
+    mesh.warnings.push_back(
+        fmt::format("{} repeats elements, as format 2.2 does for each physical group, and the "
+                    "result repeats them too",
+                    file.name()));
   }
   return mesh;
 }

@@ -33,7 +33,7 @@ struct ListedMesh {
   /// If the file has a field, which then takes the place of the third coordinates.
   std::optional<std::vector<ListedValue>> values{};
   std::string field = "elevation";
-  std::string warning{};  ///< about that field
+  std::vector<std::string> warnings{};
 };
 
 NodeId read_node_id(Record& record);
@@ -44,6 +44,9 @@ void read_element(Record& record, std::int64_t corners, std::vector<ListedTriang
 /// Numbers the nodes from 0 in the file's order. An id that is repeated or missing is an input
 /// error. Collective.
 Mesh join_by_ids(const LineFile& file, ListedMesh listed);
+
+/// Whether a line could be the one with a fort.14's counts.
+bool holds_adcirc_counts(Record record);
 
 // Each is collective.
 ListedMesh read_adcirc(const LineFile& file);

@@ -13,15 +13,11 @@ MeshInput read_mesh(const Communicator& ranks, int threads, const std::filesyste
       ranks.agree([&] { return lower_case(file.record(0, "a mesh").word()); });
   const bool is_gmsh =
       first == "$meshformat" || (has_extension(path, {".msh"}) && !file.headings().empty());
-  const bool is_sms = first == "mesh2d" || has_extension(path, {".2dm"});
+  const bool has_title = file.records() > 1 && holds_adcirc_counts(file.record(1, {}));
+  const bool is_sms = (first == "mesh2d" && !has_title) || has_extension(path, {".2dm"});
   ListedMesh listed = is_gmsh ? read_gmsh(file) : is_sms ? read_sms(file) : read_adcirc(file);
-  MeshInput input{{}, listed.field, listed.warning};
+  MeshInput input{{}, listed.field, listed.warnings};
   input.mesh = join_by_ids(file, std::move(listed));
-  const auto has_height = [](const Vector3& node) { return node[2] != 0; };
-  if (!ranks.max(int{std::ranges::any_of(input.mesh.nodes, has_height)})) {
-    input.warning = fmt::format("the {} in {} is 0 everywhere; --values gives another field",
-                                input.field, path.string());
-  }
   return input;
 }
 

@@ -9,8 +9,8 @@ namespace halostep {
 
 struct MeshInput {
   Mesh mesh;
-  std::string field;    ///< what the nodes' third coordinates are
-  std::string warning;  ///< for a run that uses them
+  std::string field;  ///< what the nodes' third coordinates are
+  std::vector<std::string> warnings;
 };
 
 /// Reads an ADCIRC, SMS or Gmsh mesh. Each rank gets a share of the nodes and of the triangles, in

@@ -28,11 +28,25 @@ void NodalDataset::read_times(const std::string& name, std::size_t count) {
   const hdf5::Handle scale = found < 0 ? hdf5::Handle() : hdf5::Handle(found);
   // A netCDF dimension without a variable is a dataset that was never written.
   if (found >= 0 && hdf5::shape_of(scale) == std::vector{count} && H5Dget_storage_size(scale) > 0 &&
-      H5Dread(scale, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, times_.data()) >= 0) {
+      H5Dread(scale, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, times_.data()) >= 0 &&
+      std::ranges::all_of(times_, [](double time) { return std::isfinite(time); })) {
     time_units_ = hdf5::text_attribute(scale, "units");
   } else {
     std::iota(times_.begin(), times_.end(), 0);
   }
+}
+
+std::vector<double> NodalDataset::fill_values() const {
+  constexpr double netcdf_default = 9.969209968386869e36;
+  std::vector<double> fills{netcdf_default};
+  const bool is_single = H5Tget_size(hdf5::Handle(H5Dget_type(dataset_))) == sizeof(float);
+  for (const char* name : {"_FillValue", "missing_value"}) {
+    for (const double fill : hdf5::number_attribute(dataset_, name)) {
+      fills.push_back(fill);
+      if (is_single) fills.push_back(static_cast<float>(fill));
+    }
+  }
+  return fills;
 }
 
 void NodalDataset::read(std::int64_t frame, std::span<double> values) const {
@@ -43,10 +57,7 @@ void NodalDataset::read(std::int64_t frame, std::span<double> values) const {
     count.insert(count.begin(), 1);
   }
   hdf5::read_block(dataset_, label_, start, count, H5T_NATIVE_DOUBLE, values.data());
-  for (const char* name : {"_FillValue", "missing_value"}) {
-    for (const double fill : hdf5::number_attribute(dataset_, name))
-      std::ranges::replace(values, fill, NAN);
-  }
+  for (const double fill : fill_values()) std::ranges::replace(values, fill, NAN);
   for (const double scale : hdf5::number_attribute(dataset_, "scale_factor")) {
     for (double& value : values) value *= scale;
   }

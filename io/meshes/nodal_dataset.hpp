@@ -18,6 +18,7 @@ class NodalDataset {
   void read(std::int64_t frame, std::span<double> values) const;
 
  private:
+  [[nodiscard]] std::vector<double> fill_values() const;
   void read_times(const std::string& name, std::size_t count);
 
   std::string label_;

@@ -23,7 +23,8 @@ class CsrGroup {
     }
     const hdf5::Handle parent(H5Gopen2(file_, prefix_.c_str(), H5P_DEFAULT));
     for (const char* name : {"format", "encoding-type", "h5sparse_format"}) {
-      require(!lower_case(hdf5::text_attribute(parent, name)).starts_with("csc"),
+      require(!lower_case(hdf5::text_attribute(parent, name) + hdf5::text_dataset(parent, name))
+                   .starts_with("csc"),
               "{} is stored by columns (CSC); save it by rows, as SciPy's tocsr() gives it",
               label(""));
     }

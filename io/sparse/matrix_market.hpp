@@ -11,6 +11,7 @@ namespace halostep {
 struct MatrixInput {
   SparseRows matrix;
   std::string place;  ///< where the file states the shape, for messages
+  std::vector<std::string> warnings{};
 };
 
 /// Each rank gets a share of the rows, sorted and with both halves of a symmetric matrix.

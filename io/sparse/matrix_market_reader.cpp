@@ -14,6 +14,7 @@ struct MatrixHeader {
 
   bool is_array = false;
   bool is_pattern = false;
+  bool is_integer = false;
   Symmetry symmetry = Symmetry::general;
   int rows = 0;
   int columns = 0;
@@ -59,7 +60,10 @@ MatrixHeader read_banner(Record banner) {
   choose("object", {"matrix"});
   MatrixHeader header;
   header.is_array = choose("format", {"coordinate", "array"}) == "array";
-  header.is_pattern = choose("field", {"real", "double", "integer", "pattern"}) == "pattern";
+  const std::string field =
+      choose("field", {"real", "double", "integer", "unsigned-integer", "pattern"});
+  header.is_pattern = field == "pattern";
+  header.is_integer = field.ends_with("integer");
   const std::string symmetry =
       choose("symmetry", {"general", "symmetric", "hermitian", "skew-symmetric", "skew"});
   using enum MatrixHeader::Symmetry;
@@ -91,6 +95,16 @@ MatrixHeader read_matrix_header(const LineFile& file) {
   return header;
 }
 
+double read_value(const MatrixHeader& header, Record& record) {
+  if (header.is_integer && Record(record).try_integer())
+    return static_cast<double>(
+        record.integer("the value", std::numeric_limits<std::int64_t>::min()));
+  const double value = record.real("the value");
+  if (header.is_integer && value != std::floor(value))
+    record.fail(fmt::format("the value is {}, but the banner says integer", value));
+  return value;
+}
+
 MatrixEntry read_entry(const MatrixHeader& header, Record& record) {
   MatrixEntry entry{};
   if (header.is_array) {
@@ -104,12 +118,23 @@ MatrixEntry read_entry(const MatrixHeader& header, Record& record) {
     entry.row = static_cast<int>(record.integer("the row", 1, header.rows) - 1);
     entry.column = static_cast<int>(record.integer("the column", 1, header.columns) - 1);
   }
-  entry.value = header.is_pattern ? 1 : record.real("the value");
+  entry.value = header.is_pattern ? 1 : read_value(header, record);
   record.require_end(header.is_pattern ? "the column of a pattern" : "the value");
   if (header.symmetry == MatrixHeader::Symmetry::skew && entry.row == entry.column &&
       entry.value != 0)
     record.fail("a skew-symmetric matrix has only zeros on its diagonal");
   return entry;
+}
+
+/// Each entry off the diagonal is followed by its mirror image.
+bool lists_both_halves(const Communicator& ranks, std::span<const MatrixEntry> entries) {
+  unsigned halves = 0;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (entries[i].row == entries[i].column) continue;
+    halves |= entries[i].row < entries[i].column ? 1 : 2;
+    ++i;
+  }
+  return ranks.fold(halves, std::bit_or()) == 3;
 }
 
 }  // namespace
@@ -126,8 +151,17 @@ MatrixInput read_matrix_market(const Communicator& ranks, int threads,
         const auto [row, column, value] = list.emplace_back(read_entry(header, record));
         if (is_mirrored && row != column) list.push_back({column, row, mirror * value});
       });
-  return {assemble(ranks, header.rows, header.columns, std::move(entries)),
-          fmt::format("{}:{}", file.name(), header.line)};
+  const std::int64_t listed = cuts_of(ranks, std::ssize(entries)).back();
+  const bool has_both_halves = is_mirrored && lists_both_halves(ranks, entries);
+  MatrixInput input{assemble(ranks, header.rows, header.columns, std::move(entries)),
+                    fmt::format("{}:{}", file.name(), header.line), file.doubts_about_end()};
+  if (has_both_halves && cuts_of(ranks, input.matrix.indptr.back()).back() < listed) {
+    input.warnings.push_back(fmt::format(
+        "{} lists entries on both sides of the diagonal, which were mirrored and summed; if it "
+        "lists the whole matrix, its banner should say general",
+        file.name()));
+  }
+  return input;
 }
 
 }  // namespace halostep

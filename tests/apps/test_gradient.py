@@ -114,12 +114,24 @@ def test_a_plane_has_its_slope_on_published_meshes(halostep):
         (GMSH_2.replace("2.2 0", "4.0 0"), "mesh:2: this is Gmsh's format 4;"),
         (GMSH_2.replace("0 8\n", "1 8\n\1\0\0\0\n"), "save the mesh as ASCII"),
         (GMSH_4[: GMSH_4.index("3 0 5 30")], "mesh:29: the file ends here, after 0 of the 1"),
+        (GMSH_4[: GMSH_4.index("ta\n1")], "mesh:32: the file ends here, inside a section"),
+        (GMSH_4.replace("3 3 1 3", "3 9 1 3"), "mesh:24: this line promises 9 elements"),
+        (ADCIRC.replace("2 5 !", "1 5!"), "mesh:9: this is one more element"),
+        (ADCIRC.replace("1 4 7", "1 3 7"), "mesh:8: the element has more nodes than it says"),
+        (ADCIRC.replace("4 0 1 8", "4,0,,1,8"), "mesh:6: the cell for y is empty"),
     ],
-    ids=range(10),
+    ids=range(15),
 )
 def test_a_bad_mesh_is_refused_with_its_line(on_cpu, text, message):
     assert message in on_cpu.refuse("gradient", saved(text), output="a.h5", ranks=1 + len(text) % 3)
     assert os.listdir() == ["mesh"]
+
+
+def test_fill_values_are_known_in_single_precision_too(on_cpu):
+    with h5py.File("v.h5", "w") as file:
+        file["v"] = np.float32([0, 0, 0, 1e20, 9.96921e36])
+        file["v"].attrs["missing_value"] = 1e20
+    assert on_cpu.solve("gradient", saved(SMS), values="v.h5:/v")["undefined"] == 2
 
 
 def test_values_of_another_shape_are_refused(on_cpu):

@@ -127,6 +127,7 @@ def test_published_matrices_have_their_manifests_counts(halostep):
         (GENERAL + ENTRIES[:-3], "a.mtx:7: the line ends before the value"),
         (GENERAL + "9 9 9000000000000000000\n1 1 1\n", "a.mtx:3: the file ends here, after 1 of"),
         (GENERAL + ENTRIES + "1 2 3\n", "a.mtx:8: this is one more than the 5 entries"),
+        (BANNER + "array integer general\n1 1\n1,000\n", 'a.mtx:3: "000" follows the value'),
         (GENERAL + ENTRIES.replace("1.5", "1.5.1"), 'a.mtx:4: the value is "1.5.1"'),
     ],
 )
@@ -149,3 +150,20 @@ def test_bad_csr_arrays_are_refused(on_cpu, changes, message):
     with h5py.File("a.h5", "w") as file:
         save_csr(file, SQUARE, **changes)
     assert message in on_cpu.refuse("spgemm", "a.h5")
+
+
+def test_what_may_be_a_damaged_file_is_warned_of(on_cpu):
+    text = BANNER + "coordinate real symmetric\n2 2 2\n2 1 5\n1 2 5"
+    warnings = on_cpu.run("spgemm", saved(text), ranks=2).stderr
+    assert "a.mtx:4: this last line has no line ending" in warnings
+    assert "on both sides of the diagonal" in warnings
+
+
+def test_an_adjacency_matrix_may_be_boolean_but_not_by_columns(on_cpu):
+    with h5py.File("a.h5", "w") as file:
+        save_csr(file.create_group("g"), SQUARE != 0)
+    on_cpu.solve("spgemm", "a.h5:g", output="c.h5")
+    np.testing.assert_array_equal(dense("c.h5"), (SQUARE != 0) * 1 @ (SQUARE != 0))
+    with h5py.File("a.h5", "a") as file:
+        file["g/format"] = "csc"
+    assert "is stored by columns" in on_cpu.refuse("spgemm", "a.h5:/g")

@@ -33,6 +33,22 @@ class Chunks : public test::OnEachDevice {
     store.ask({id});
     return on_host(store.take().front());
   }
+  void read_random_groups(ChunkStore& store, test::Random& random, int most_in_group,
+                          const std::vector<Bytes>& published) const {
+    std::vector<std::vector<ChunkId>> groups(random.integer(0, 30));
+    for (std::vector<ChunkId>& group : groups) {
+      group.resize(random.integer(0, most_in_group));
+      for (ChunkId& id : group) id = random.integer(0, static_cast<int>(published.size()) - 1);
+      store.ask(group);
+    }
+    groups.resize(groups.size() * 9 / 10);  // the rest are never taken
+    for (const std::vector<ChunkId>& group : groups) {
+      const std::span<const Chunk> chunks = store.take();
+      store.serve();
+      for (std::size_t i = 0; i < group.size(); ++i)
+        EXPECT_EQ(on_host(chunks[i]), published[group[i]]);
+    }
+  }
   /// The last rank writes `count` chunks of one size.
   [[nodiscard]] ChunkStore filled(std::int64_t cache_bytes, int count, int size) const {
     ChunkStore store(MPI_COMM_WORLD, device, cache_bytes);
@@ -46,6 +62,7 @@ INSTANTIATE_TEST_SUITE_P(, Chunks, testing::ValuesIn(test::present_devices()), t
 
 TEST_P(Chunks, RandomStreamsReadTheLastPublishedContentsThroughAnyCache) {
   for (int seed = 0; seed < 12; ++seed) {
+    SCOPED_TRACE(seed);
     test::Random shared(seed);
     test::Random own(1000 * seed + ranks.rank());
     const int largest = 1 << shared.integer(2, 12);
@@ -61,19 +78,7 @@ TEST_P(Chunks, RandomStreamsReadTheLastPublishedContentsThroughAnyCache) {
         next[id] = contents(id, round, shared.integer(0, largest));
         if (shared.integer(0, ranks.size() - 1) == ranks.rank()) write(store, id, next[id]);
       }
-      std::vector<std::vector<ChunkId>> groups(round == 0 ? 0 : own.integer(0, 30));
-      for (std::vector<ChunkId>& group : groups) {
-        group.resize(own.integer(0, most_in_group));
-        for (ChunkId& id : group) id = own.integer(0, static_cast<int>(next.size()) - 1);
-        store.ask(group);
-      }
-      groups.resize(groups.size() * 9 / 10);  // the rest are never taken
-      for (const std::vector<ChunkId>& group : groups) {
-        const std::span<const Chunk> chunks = store.take();
-        store.serve();
-        for (std::size_t i = 0; i < group.size(); ++i)
-          EXPECT_EQ(on_host(chunks[i]), published[group[i]]) << "seed " << seed;
-      }
+      if (round > 0) read_random_groups(store, own, most_in_group, published);
       store.publish();
       published = next;
     }

@@ -32,7 +32,7 @@ def draw_spgemm(result: h5py.File, _point: list[float] | None) -> Figure:
     figure = Figure(figsize=(12, 5.5), layout="constrained")
     pattern, lengths = figure.subplots(1, 2)
     image = pattern.imshow(
-        np.ma.masked_equal(counts, 0),
+        np.where(counts > 0, counts, np.nan),
         norm=LogNorm(1, max(2, counts.max())),
         extent=(-0.5, counts.shape[1] * side[1] - 0.5, len(counts) * side[0] - 0.5, -0.5),
         aspect="equal" if rows / 4 <= columns <= 4 * rows else "auto",

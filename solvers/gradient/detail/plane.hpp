@@ -30,9 +30,9 @@ HALOSTEP_HOST_DEVICE inline Node node_at(const NodeRun* runs, Corner corner) {
 
 template <bool Geographic>
 HALOSTEP_HOST_DEVICE inline Node edge(const Node& from, const Node& to) {
-  double east = to.x - from.x;
-  if constexpr (Geographic) east -= 360 * std::rint(east / 360);
-  return {east, to.y - from.y, to.value - from.value};
+  const double east = to.x - from.x;
+  return {Geographic ? east - 360 * std::rint(east / 360) : east, to.y - from.y,
+          to.value - from.value};
 }
 
 /// Only differences enter the slopes, so coordinates far from their origin lose nothing. An area
@@ -48,13 +48,10 @@ HALOSTEP_HOST_DEVICE inline Plane plane_through(const Node& a, const Node& secon
   const double rounding =
       DBL_EPSILON * ((std::fabs(a.x) + width) * height + (std::fabs(a.y) + height) * width);
   const bool is_degenerate = std::fabs(twice_area) <= rounding;
-  double for_y = is_degenerate ? NAN : twice_area;
-  double for_x = for_y;
-  if constexpr (Geographic) {
-    constexpr double degree = std::numbers::pi / 180;
-    for_y *= 1000 * constants::earth_radius_in_km * degree;
-    for_x = for_y * std::cos((a.y + (b.y + c.y) / 3) * degree);
-  }
+  constexpr double degree = std::numbers::pi / 180;
+  constexpr double metres = Geographic ? 1000 * constants::earth_radius_in_km * degree : 1;
+  const double for_y = (is_degenerate ? NAN : twice_area) * metres;
+  const double for_x = Geographic ? for_y * std::cos((a.y + (b.y + c.y) / 3) * degree) : for_y;
   return {(b.value * c.y - c.value * b.y) / for_x, (c.value * b.x - b.value * c.x) / for_y,
           is_degenerate};
 }

@@ -24,10 +24,11 @@ void validate(const Communicator& ranks, const Mesh& mesh, const Problem& proble
     for (std::int64_t i = nodes[ranks.rank()]; const auto& [x, y, z] : mesh.nodes) {
       require(std::abs(x) < farthest && std::abs(y) < farthest,
               "node {}, counted from 0, lies at {}, {}, and the limit is {}", i, x, y, farthest);
-      require(!problem.geographic || (std::abs(x) <= 720 && std::abs(y) <= 90),
-              "node {}, counted from 0, lies at {}, {}, which is not a longitude and a latitude in "
-              "degrees",
-              i, x, y);
+      require(
+          !problem.geographic || (std::abs(x) <= 720 && std::abs(y) <= 90),
+          "the mesh cannot be geographic: node {}, counted from 0, lies at {}, {}, which is not a "
+          "longitude and a latitude in degrees",
+          i, x, y);
       ++i;
     }
     for (std::int64_t i = triangles[ranks.rank()]; const Triangle& triangle : mesh.triangles) {

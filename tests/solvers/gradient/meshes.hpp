@@ -13,7 +13,7 @@ namespace halostep::test {
 /// random order and either orientation. The heights are random too.
 inline Mesh shuffled_mesh(int side, int seed, double x0 = 0, double y0 = 0) {
   Random random(seed);
-  std::vector<int> names(std::size_t(side + 1) * (side + 1));
+  std::vector<int> names((side + 1) * (side + 1));
   std::iota(names.begin(), names.end(), 0);
   random.shuffle(names);
   const auto node = [&](int x, int y) { return names[y * (side + 1) + x]; };

@@ -121,7 +121,7 @@ TEST_P(Spgemm, BadProblemsAndAFailingSinkEndAllRanksTogether) {
   const auto says = [](const char* text) {
     return testing::ThrowsMessage<CollectiveError>(testing::HasSubstr(text));
   };
-  const auto square = [&](SparseRows on_root, std::int64_t cache_bytes = 1024) {
+  const auto square = [&](const SparseRows& on_root, std::int64_t cache_bytes = 1024) {
     test::multiply(device, {ranks.is_root() ? on_root : SparseRows{on_root.columns}}, cache_bytes);
   };
   EXPECT_THAT([&] { square({2, {0, 1}, {0}, {1}}); }, says("A is 1x2 and B is 1x2"));
