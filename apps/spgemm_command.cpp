@@ -117,8 +117,9 @@ class SpgemmStepper final : public Stepper {
                                 {"products", end.products},
                                 {"overlong_rows", end.overlong_rows}}};
     if (end.overlong_rows > 0) {
-      summary.rows.emplace_back("on host", counted(end.overlong_rows, "row") +
-                                               " too long for the cache; a larger one is faster");
+      summary.rows.emplace_back("on host",
+                                counted(end.overlong_rows, "row") +
+                                    " too long for the device; a larger --cache may be faster");
     }
     report_traffic(summary, end.traffic, options_.cache_bytes, end.device_bytes);
     return summary;

@@ -41,14 +41,13 @@ class ChunkStore::Parts {
       fetcher_.follow_device();
     }
     require(!stream_.empty(), "a group of chunks must be asked for before it is taken");
+    const Stopwatch clock;
     admit();
-    serve();
     const chunks::Group& group = stream_.front();
-    if (!fetcher_.deliver(group.ticket)) {
-      const Stopwatch clock;
-      while (!fetcher_.deliver(group.ticket)) serve();
-      traffic_.stalled_seconds += clock.seconds();
-    }
+    do {
+      serve();
+    } while (!fetcher_.deliver(group.ticket));
+    traffic_.stalled_seconds += clock.seconds();
     holds_first_ = true;
     return group.chunks;
   }

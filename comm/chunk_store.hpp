@@ -25,7 +25,7 @@ struct ChunkTraffic {
   std::int64_t fetched_bytes = 0;  ///< into the cache
   std::int64_t network_bytes = 0;  ///< of those, from other ranks
   std::int64_t requests = 0;       ///< to other ranks
-  double stalled_seconds = 0;      ///< that take() has waited
+  double stalled_seconds = 0;      ///< spent in take()
 };
 
 /// Chunks of any size, spread over the host memory of the ranks, which any rank reads through a

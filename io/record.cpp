@@ -52,7 +52,8 @@ std::string_view Record::take(bool ends_at_comma) {
   commas_separate_ = commas_separate_ || has_comma;
   rest_ = from_first_word({end + (has_comma ? 1 : 0), rest_.end()});
   const auto ends_cell = [](char c) { return c == ',' || c == ';'; };
-  follows_empty_cell_ = !rest_.empty() && std::count_if(end, rest_.begin(), ends_cell) > 1;
+  follows_empty_cell_ =
+      !rest_.empty() && std::count_if(end, rest_.begin() + (has_comma ? 1 : 0), ends_cell) > 1;
   return taken;
 }
 

@@ -6,6 +6,7 @@
 
 #include <halostep/comm/chunk_store.hpp>
 #include <halostep/comm/placement.hpp>
+#include <halostep/core/error.hpp>
 #include <halostep/core/portability.hpp>
 
 namespace {
@@ -24,6 +25,10 @@ HALOSTEP_HOST_DEVICE Number coefficient(Polynomial a, Polynomial b, std::size_t 
 __global__ void multiply_kernel(Polynomial a, Polynomial b, Number* product) {
   product[threadIdx.x] = coefficient(a, b, threadIdx.x);
 }
+
+void check(cudaError_t status) {
+  if (status != cudaSuccess) throw halostep::machine_error(cudaGetErrorString(status));
+}
 #endif
 
 /// The chunks lie in the device's memory, and the product is on the host.
@@ -33,10 +38,11 @@ std::vector<Number> multiply(const halostep::Device& device, Polynomial a, Polyn
   if (device.is_gpu()) {
     const std::size_t bytes = product.size() * sizeof(Number);
     Number* on_gpu = nullptr;
-    cudaMallocAsync(&on_gpu, bytes, device.stream());
+    check(cudaMallocAsync(&on_gpu, bytes, device.stream()));
     multiply_kernel<<<1, product.size(), 0, device.stream()>>>(a, b, on_gpu);
-    cudaMemcpyAsync(product.data(), on_gpu, bytes, cudaMemcpyDefault, device.stream());
-    cudaFreeAsync(on_gpu, device.stream());
+    check(cudaGetLastError());
+    check(cudaMemcpyAsync(product.data(), on_gpu, bytes, cudaMemcpyDefault, device.stream()));
+    check(cudaFreeAsync(on_gpu, device.stream()));
   }
 #endif
   for (std::size_t power = 0; power < product.size() && !device.is_gpu(); ++power)

@@ -23,7 +23,7 @@ StoredMatrix store_right_factor(const Communicator& ranks, const Device& device,
   std::optional<SparseRows> b = std::exchange(problem.b, {});
   if (b) sort_rows(*b);
   if (problem.transpose_b) b = transposed(ranks, b ? *b : problem.a);
-  return {ranks, device, b ? *b : problem.a, {options.cache_bytes}};
+  return {ranks, device, problem.a, b ? *b : problem.a, {options.cache_bytes}};
 }
 
 std::unique_ptr<Multiplier> make_multiplier(const Device& device, const Budget& budget,
@@ -46,7 +46,7 @@ class Solver::Run {
         a_(deal_by_work(ranks_, std::move(problem.a), b_, device.threads())),
         multiplier_(ranks_.agree(
             [&] { return make_multiplier(device, {options.cache_bytes}, b_.columns()); })),
-        planner_(a_, b_, {options.cache_bytes}, multiplier_->usual_terms()) {
+        planner_(a_, b_, {options.cache_bytes}, multiplier_->appetite()) {
     const Cuts cuts = cuts_of(ranks_, a_.rows());
     first_row_ = static_cast<int>(cuts[ranks_.rank()]);
     result_.rows = static_cast<int>(cuts.back());

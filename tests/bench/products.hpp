@@ -12,6 +12,18 @@ using MakeMatrix = SparseRows (*)();
 /// 81,000 rows.
 inline SparseRows blocks() { return test::block_matrix(30); }
 inline SparseRows graph() { return test::power_law_graph(15, 16); }
+/// Two million rows with four entries each, in random columns.
+inline SparseRows scattered() {
+  test::Random random(1);
+  SparseRows matrix{2'000'000};
+  for (int entry = 1; entry <= 4 * matrix.columns; ++entry) {
+    matrix.indices.push_back(random.integer(0, matrix.columns - 1));
+    if (entry % 4 == 0) matrix.indptr.push_back(entry);
+  }
+  matrix.data.assign(matrix.indices.size(), 1);
+  sort_rows(matrix);
+  return matrix;
+}
 
 struct TimedProduct {
   spgemm::Result result;

@@ -19,14 +19,14 @@ void far_rows(benchmark::State& state, DeviceChoice choice) {
       test::even_share(ranks, test::block_matrix(side, 3 * side * side * side / 2));
   const auto run = [&](std::int64_t microseconds) {
     const test::Delays delays({.latency = std::chrono::microseconds(microseconds)});
-    return timed_product(ranks, device, {a}).result;
+    return timed_product(ranks, device, {a});
   };
   report(state, [&] {
-    const double near = run(0).seconds;
-    const spgemm::Result far = run(state.range());
-    return Figures{{"seconds", far.seconds},
-                   {"%_slower", 100 * (far.seconds / near - 1)},
-                   {"%_stalled", 100 * far.traffic.stalled_seconds / far.seconds},
+    const double near = run(0).rows_seconds;
+    const auto [far, seconds] = run(state.range());
+    return Figures{{"seconds", seconds},
+                   {"%_slower", 100 * (seconds / near - 1)},
+                   {"%_stalled", 100 * far.traffic.stalled_seconds / seconds},
                    {"network_MiB", static_cast<double>(far.traffic.network_bytes) / (1 << 20)}};
   });
 }

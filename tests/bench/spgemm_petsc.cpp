@@ -27,6 +27,7 @@ void against_petsc(benchmark::State& state, MakeMatrix make) {
     return Figures{{"seconds", ours.seconds},
                    {"petsc_ms", 1e3 * peer},
                    {"x_petsc", peer / ours.seconds},
+                   {"network_MiB", static_cast<double>(ours.traffic.network_bytes) / (1 << 20)},
                    {"products", static_cast<double>(ours.products)},
                    {"entries", static_cast<double>(ours.entries)}};
   });
@@ -34,6 +35,9 @@ void against_petsc(benchmark::State& state, MakeMatrix make) {
 
 BENCHMARK_CAPTURE(against_petsc, blocks, blocks)->Name("against_petsc/pair/blocks")->Apply(once);
 BENCHMARK_CAPTURE(against_petsc, graph, graph)->Name("against_petsc/pair/graph")->Apply(once);
+BENCHMARK_CAPTURE(against_petsc, scattered, scattered)
+    ->Name("against_petsc/pair/scattered")
+    ->Apply(once);
 
 }  // namespace
 }  // namespace halostep::bench

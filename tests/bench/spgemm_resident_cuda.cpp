@@ -1,5 +1,5 @@
-// Squares with the input and the output on the GPU, against cuSPARSE. Each side's input is there in
-// its own form beforehand, and each allocates its output and scratch space while it is timed.
+// Squares with the input and the output on the GPU, against cuSPARSE. Each side's time includes its
+// planning, and the allocation of its output and scratch space.
 
 #include <cusparse.h>
 
@@ -18,6 +18,7 @@ struct Cost {
   double seconds;
   std::int64_t bytes;
   std::int64_t entries;
+  double planning_seconds = 0;
 };
 
 void check(cusparseStatus_t status) {
@@ -84,8 +85,15 @@ Cost by_cusparse(const Device& device, const SparseRows& matrix) {
 /// All rows as one panel.
 Cost by_halostep(const Device& device, const SparseRows& matrix) {
   const spgemm::Budget budget{std::int64_t{16} << 30};
-  spgemm::StoredMatrix b(Communicator(MPI_COMM_SELF), device, matrix, budget);
-  spgemm::Planner planner(matrix, b, budget, budget.terms());
+  spgemm::StoredMatrix b(Communicator(MPI_COMM_SELF), device, matrix, matrix, budget);
+  std::vector<ChunkId> all(b.chunks());
+  std::iota(all.begin(), all.end(), 0);
+  b.store().ask(all);
+  b.store().take();
+  device.synchronize();
+
+  const Stopwatch clock;
+  spgemm::Planner planner(matrix, b, budget, {spgemm::gpu_appetite.panel_terms, budget.terms()});
   std::vector<spgemm::Term> terms;
   std::vector<int> starts{0};
   std::vector<std::int64_t> products;
@@ -100,9 +108,7 @@ Cost by_halostep(const Device& device, const SparseRows& matrix) {
   }
   const Buffer<spgemm::Term> on_device(device, terms);
   spgemm::GpuPanel panel(device, budget, matrix.columns);
-  panel.count({starts, products}, on_device.data());  // pins its host memory
-
-  const Stopwatch clock;
+  const double planning_seconds = clock.seconds();
   const std::int64_t entries = panel.count({starts, products}, on_device.data()).back();
   const auto indices = gpu::allocate(entries * sizeof(int));
   const auto data = gpu::allocate(entries * sizeof(double));
@@ -113,7 +119,7 @@ Cost by_halostep(const Device& device, const SparseRows& matrix) {
   b.store().publish();
   return {seconds,
           b.cache_bytes() + bytes_in(on_device) + panel.bytes() + spgemm::bytes_an_entry * entries,
-          entries};
+          entries, planning_seconds};
 }
 
 void resident_on_gpu(benchmark::State& state, MakeMatrix make) {
@@ -128,6 +134,7 @@ void resident_on_gpu(benchmark::State& state, MakeMatrix make) {
     };
     return Figures{{"seconds", ours.seconds},
                    {"x_cusparse", peer.seconds / ours.seconds},
+                   {"planning_ms", 1e3 * ours.planning_seconds},
                    {"x_its_memory", share(peer.bytes)},
                    {"x_input_and_output",
                     share(spgemm::bytes_an_entry * (2 * std::ssize(a.data) + ours.entries))}};

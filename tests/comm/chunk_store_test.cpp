@@ -139,6 +139,20 @@ TEST_P(Chunks, AChunkMayBeLargerThanAnyMessage) {
   store.publish();
 }
 
+TEST_P(Chunks, ChunksThatStayOutliveTheMemoryOfThoseThatAreReplaced) {
+  constexpr int count = 40;
+  constexpr int size = 100'000;
+  ChunkStore store = filled(1 << 20, count, size);
+  const Bytes filler = contents(0, 0, size);
+  for (int round = 1; round < count; ++round) {
+    for (int id = round; id < count && is_last(); ++id)
+      write(store, id, id == round ? contents(id, id, size) : filler);
+    store.publish();
+  }
+  for (int id = 0; id < count; ++id) EXPECT_TRUE(read(store, id) == contents(id, id, size));
+  store.publish();
+}
+
 TEST_P(Chunks, MisuseIsAnErrorAndTheStoreGoesOn) {
   ChunkStore store = filled(256, 3, 100);
   const auto says = [](const char* text) {

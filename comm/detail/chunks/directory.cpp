@@ -38,7 +38,8 @@ std::span<std::byte> Directory::draft(ChunkId id, std::int64_t bytes) {
 
 std::vector<ChunkId> Directory::publish(const Communicator& ranks) {
   auto drafts = std::exchange(drafts_, {});
-  pile_ = {};  // so that chunks which stay do not keep the slabs of those which are replaced
+  pile_.start_afresh();  // so that chunks which stay do not keep the slabs of those which are
+                         // replaced
   std::vector<Notice> notices;
   notices.reserve(drafts.size());
   for (const auto& [id, entry] : drafts)
@@ -51,7 +52,24 @@ std::vector<ChunkId> Directory::publish(const Communicator& ranks) {
   for (const auto& [id, home, bytes] : notices)
     entries_[written.emplace_back(id)] = {{}, bytes, home};
   for (auto& [id, entry] : drafts) entries_[id].contents = std::move(entry.contents);
+  ranks.agree([&] {
+    if (!written.empty()) compact();
+  });
   return written;
+}
+
+void Directory::compact() {
+  constexpr std::size_t slack = 16 << 20;
+  std::size_t live = 0;
+  for (const Entry& entry : entries_) live += entry.contents ? entry.padded_bytes() : 0;
+  if (pile_.held_bytes() <= 2 * live + slack) return;
+  for (Entry& entry : entries_) {
+    if (!entry.contents) continue;
+    std::shared_ptr<std::byte> moved = pile_.take(entry.bytes);
+    std::copy_n(entry.contents.get(), entry.bytes, moved.get());
+    entry.contents = std::move(moved);
+  }
+  pile_.start_afresh();
 }
 
 void Directory::copy(const Order& order, std::byte* to) const {

@@ -41,6 +41,8 @@ class Directory {
   void copy(const Order& order, std::byte* to) const;
 
  private:
+  /// Moves the chunks together, if a few of them keep the slabs of many that have been replaced.
+  void compact();
   [[noreturn]] static void fail_as_unknown(ChunkId id);
 
   std::vector<Entry> entries_;

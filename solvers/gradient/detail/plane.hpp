@@ -45,8 +45,9 @@ HALOSTEP_HOST_DEVICE inline Plane plane_through(const Node& a, const Node& secon
   const double twice_area = b.x * c.y - c.x * b.y;
   const double width = std::fabs(b.x) + std::fabs(c.x);
   const double height = std::fabs(b.y) + std::fabs(c.y);
-  const double rounding =
-      DBL_EPSILON * ((std::fabs(a.x) + width) * height + (std::fabs(a.y) + height) * width);
+  const double reach =
+      std::fabs(a.x) + (Geographic ? std::fabs(second.x) + std::fabs(third.x) : width);
+  const double rounding = DBL_EPSILON * (reach * height + (std::fabs(a.y) + height) * width);
   const bool is_degenerate = std::fabs(twice_area) <= rounding;
   constexpr double degree = std::numbers::pi / 180;
   constexpr double metres = Geographic ? 1000 * constants::earth_radius_in_km * degree : 1;

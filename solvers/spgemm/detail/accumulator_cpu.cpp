@@ -166,24 +166,14 @@ int sum_window(Scratch& scratch, Terms terms, Columns window, Row row, int& next
   return length;
 }
 
-int sum_long(Scratch& scratch, Terms terms, Columns span, Row row) {
-  const std::int64_t widest = 64 * std::ssize(scratch.words);
-  int length = 0;
-  while (span.low < span.high) {
-    const Columns window{span.low,
-                         static_cast<int>(std::min<std::int64_t>(span.high, span.low + widest))};
-    span.low = span.high;
-    length +=
-        sum_window(scratch, terms, window, {row.columns + length, row.values + length}, span.low);
-  }
-  return length;
-}
-
-/// For few products over many columns.
-int sum_sorted(Scratch& scratch, Terms terms, Row row) {
+/// For few products over many columns. It gives -1 if the window has more than there are keys.
+int sum_sorted(Scratch& scratch, Terms terms, Columns window, Row row, int& next) {
   std::uint64_t count = 0;
   for (const Term& term : terms) {
-    for (int i = 0; i < term.length; ++i, ++count) {
+    const auto [first, last] = entries_in(term, window);
+    if (count + last - first > scratch.keys.size()) return -1;
+    if (last < term.length) next = std::min(next, term.columns()[last]);
+    for (int i = first; i < last; ++i, ++count) {
       scratch.keys[count] = static_cast<std::uint64_t>(term.columns()[i]) << 32 | count;
       scratch.products[count] = term.factor * term.values[i];
     }
@@ -201,6 +191,30 @@ int sum_sorted(Scratch& scratch, Terms terms, Row row) {
   return length;
 }
 
+/// Each window visits every term, so it is as wide as the bitmap or the keys allow.
+int sum_long(Scratch& scratch, Terms terms, std::int64_t products, Columns span, Row row) {
+  const std::int64_t keys = std::ssize(scratch.keys);
+  const std::int64_t bitmap = 64 * std::min(std::ssize(scratch.words), 256 * products);
+  std::int64_t width = products <= keys ? span.width() : span.width() * keys / (2 * products);
+  int length = 0;
+  while (span.low < span.high) {
+    width = std::min<std::int64_t>(std::max(width, bitmap), span.width());
+    const Columns window{span.low, span.low + static_cast<int>(width)};
+    const Row rest{row.columns + length, row.values + length};
+    int next = span.high;
+    const int found = width <= bitmap ? sum_window(scratch, terms, window, rest, next)
+                                      : sum_sorted(scratch, terms, window, rest, next);
+    if (found < 0) {
+      width /= 2;
+      continue;
+    }
+    if (found < keys / 4) width *= 2;
+    length += found;
+    span.low = next;
+  }
+  return length;
+}
+
 int sum_row(Scratch& scratch, Terms terms, std::int64_t products, int* columns, double* values) {
   const Row row{columns, values};
   if (terms.size() <= 1) return terms.empty() ? 0 : scale(terms.front(), row);
@@ -212,9 +226,7 @@ int sum_row(Scratch& scratch, Terms terms, std::int64_t products, int* columns, 
   }
   if (span.width() <= std::min(std::ssize(scratch.sums), 64 * products))
     return sum_dense(scratch, terms, span, row);
-  const bool is_wide = span.width() > 64 * std::min(std::ssize(scratch.words), 256 * products);
-  if (is_wide && products <= std::ssize(scratch.keys)) return sum_sorted(scratch, terms, row);
-  return sum_long(scratch, terms, span, row);
+  return sum_long(scratch, terms, products, span, row);
 }
 
 }  // namespace
@@ -233,7 +245,7 @@ Accumulator::Accumulator(std::int64_t bytes, int columns) {
   const std::int64_t sums = std::min({2 * items, std::int64_t{columns}, std::int64_t{1} << 17});
   const std::int64_t words =
       std::min({items, std::int64_t{columns} / 64 + 1, std::int64_t{1} << 18});
-  const std::int64_t keys = std::min(items, std::int64_t{1} << 15);
+  const std::int64_t keys = std::min(items, std::int64_t{1} << 17);
   scratch_.sums.resize(sums);
   scratch_.words.resize(words);
   scratch_.flags.resize(std::max(sums, words) + 63);

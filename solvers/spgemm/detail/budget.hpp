@@ -7,6 +7,13 @@ namespace halostep::spgemm {
 inline constexpr std::int64_t least_cache_bytes = 1 << 10;
 inline constexpr std::int64_t bytes_an_entry = sizeof(double) + sizeof(int);
 
+/// What suits a kind of device.
+struct Appetite {
+  int panel_terms;
+  /// Above this, a row whose products seldom share a column is summed sooner on the host.
+  int row_terms;
+};
+
 /// How a device's memory is shared out. The caps are sizes beyond which nothing gets faster.
 struct Budget {
   std::int64_t bytes;

@@ -16,7 +16,9 @@ class CpuMultiplier final : public Multiplier {
     runs_.resize(threads);
   }
 
-  [[nodiscard]] int usual_terms() const override { return (1 << 14) * threads(); }
+  [[nodiscard]] Appetite appetite() const override {
+    return {(1 << 14) * threads(), budget_.terms()};
+  }
 
   std::span<Term> terms(std::size_t count) override {
     terms_.reserve(device_, grown_size(count, budget_.terms()));

@@ -64,7 +64,7 @@ class GpuMultiplier final : public Multiplier {
         panel_(device, budget, columns),
         outlets_{Outlet(device), Outlet(device)} {}
 
-  [[nodiscard]] int usual_terms() const override { return 1 << 20; }
+  [[nodiscard]] Appetite appetite() const override { return gpu_appetite; }
 
   std::span<Term> terms(std::size_t count) override {
     staged_.reserve_on_host(device_, grown_size(count, budget_.terms()));

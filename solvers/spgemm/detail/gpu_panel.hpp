@@ -5,6 +5,9 @@
 
 namespace halostep::spgemm {
 
+/// A warp visits all of a row's terms for every few hundred of its entries.
+inline constexpr Appetite gpu_appetite{1 << 20, 1 << 14};
+
 /// The two passes over a panel whose terms are on a GPU: one counts each row's entries, so that the
 /// other can write any run of rows end to end.
 class GpuPanel {

@@ -16,8 +16,7 @@ class Multiplier {
   Multiplier& operator=(const Multiplier&) = delete;
   virtual ~Multiplier() = default;
 
-  /// How many a panel should have.
-  [[nodiscard]] virtual int usual_terms() const = 0;
+  [[nodiscard]] virtual Appetite appetite() const = 0;
   /// Host memory for the next panel's terms.
   virtual std::span<Term> terms(std::size_t count) = 0;
   /// The blocks count their rows from the panel's first.

@@ -9,12 +9,14 @@ void Plan::resolve(std::span<const Chunk> chunks, std::span<Term> to) const {
   });
 }
 
-Planner::Planner(const SparseRows& a, const StoredMatrix& b, const Budget& budget, int usual_terms)
+Planner::Planner(const SparseRows& a, const StoredMatrix& b, const Budget& budget,
+                 Appetite appetite)
     : a_(&a),
       b_(&b),
       budget_(budget),
       longest_(budget.longest_chunk()),
-      usual_terms_(std::min(usual_terms, budget.terms())),
+      usual_terms_(std::min(appetite.panel_terms, budget.terms())),
+      row_terms_(appetite.row_terms),
       usual_room_(b.fits_in_cache() ? b.cache_bytes() : b.cache_bytes() / 8),
       slots_(b.chunks(), -1) {}
 
@@ -70,10 +72,12 @@ bool Planner::add_row(Plan& plan) {
       add_term(plan, a_->data[i], {chunk++, word, std::min(length, longest_)});
     if (std::ssize(plan.terms) > most_terms) return false;
   }
+  const std::int64_t terms = std::ssize(plan.terms) - plan.starts.back();
+  const std::int64_t most_entries = std::min<std::int64_t>(products, b_->columns());
   plan.starts.push_back(static_cast<int>(plan.terms.size()));
   plan.products.push_back(products);
-  return plan.room <= b_->cache_bytes() / 16 * 16 &&
-         std::min<std::int64_t>(products, b_->columns()) <= budget_.block_entries();
+  return plan.room <= b_->cache_bytes() / 16 * 16 && most_entries <= budget_.block_entries() &&
+         terms * most_entries <= row_terms_ * products;
 }
 
 void Planner::add_terms_as_rows(Plan& plan) {

@@ -31,8 +31,8 @@ struct Plan {
 /// Cuts this rank's rows of A into panels that fit the budget.
 class Planner {
  public:
-  /// A panel has more than `usual_terms` only if it is one row.
-  Planner(const SparseRows& a, const StoredMatrix& b, const Budget& budget, int usual_terms);
+  /// A panel has more terms than the appetite only if it is one row.
+  Planner(const SparseRows& a, const StoredMatrix& b, const Budget& budget, Appetite appetite);
 
   [[nodiscard]] bool finished() const { return row_ == a_->rows(); }
   /// It reuses the memory of a plan that has been carried out.
@@ -51,6 +51,7 @@ class Planner {
   Budget budget_;
   int longest_;
   int usual_terms_;
+  int row_terms_;
   std::int64_t usual_room_;
   std::vector<int> slots_;  ///< of each chunk in the group that is being planned, or -1
   int row_ = 0;

@@ -1,5 +1,7 @@
 #include <halostep/solvers/spgemm/detail/stored_matrix.hpp>
 
+#include <array>
+
 #include <halostep/comm/detail/all_to_all.hpp>
 #include <halostep/comm/detail/memory_check.hpp>
 #include <halostep/core/detail/pile.hpp>
@@ -8,20 +10,46 @@
 namespace halostep::spgemm {
 namespace {
 
-/// Short runs waste little when rows are needed at random. They grow for a huge matrix, since every
-/// rank lists every chunk.
-std::int64_t words_of_run(std::int64_t entries, int longest) {
+/// Of the rows of B in the runs that a stretch of A touches, the share that it needs.
+double use_of_runs(const SparseRows& a, std::int64_t rows_a_run) {
+  constexpr std::size_t stretch = 1024;
+  constexpr std::size_t samples = 16;
+  std::int64_t needed = 0;
+  std::int64_t fetched = 0;
+  for (std::size_t start = 0; start + stretch <= a.indices.size();
+       start += stretch + a.indices.size() / samples) {
+    std::array<int, stretch> rows{};
+    std::ranges::partial_sort_copy(std::span(a.indices).subspan(start, stretch), rows);
+    for (std::size_t i = 0; i < stretch; ++i) {
+      if (i == 0 || rows[i] != rows[i - 1]) ++needed;
+      if (i == 0 || rows[i] / rows_a_run != rows[i - 1] / rows_a_run) fetched += rows_a_run;
+    }
+  }
+  return fetched == 0 ? 1 : static_cast<double>(needed) / static_cast<double>(fetched);
+}
+
+/// Runs are shorter if their rows are needed at random and do not stay in the cache. They grow for
+/// a huge matrix, since every rank lists every chunk.
+std::int64_t words_of_run(const Communicator& ranks, const SparseRows& a, const SparseRows& b,
+                          const Budget& budget) {
   constexpr std::int64_t usual = 128;
+  constexpr std::int64_t shortest = 24;
   constexpr std::int64_t most_runs = 1 << 22;
-  return std::min(std::max(usual, words_of_row(entries) / most_runs), words_of_row(longest));
+  const std::int64_t words = words_of_row(cuts_of(ranks, b.indptr.back()).back());
+  const std::int64_t rows_a_run = 1 + usual * cuts_of(ranks, b.rows()).back() / (words + 1);
+  const bool is_scattered =
+      8 * words > budget.for_chunks() && ranks.min(use_of_runs(a, rows_a_run)) < 0.25;
+  return std::min(std::max(is_scattered ? shortest : usual, words / most_runs),
+                  words_of_row(budget.longest_chunk()));
 }
 
 }  // namespace
 
-StoredMatrix::StoredMatrix(const Communicator& ranks, const Device& device, const SparseRows& rows,
-                           const Budget& budget)
+StoredMatrix::StoredMatrix(const Communicator& ranks, const Device& device, const SparseRows& a,
+                           const SparseRows& rows, const Budget& budget)
     : columns_(rows.columns),
-      layout_(lay_out(ranks, device, rows, budget.longest_chunk())),
+      layout_(lay_out(ranks, device, rows, words_of_run(ranks, a, rows, budget),
+                      budget.longest_chunk())),
       cache_bytes_(std::min(budget.for_chunks(), layout_.room)),
       store_(ranks.handle(), device, cache_bytes_) {
   ranks.agree([&] { write(rows, budget.longest_chunk()); });
@@ -29,11 +57,15 @@ StoredMatrix::StoredMatrix(const Communicator& ranks, const Device& device, cons
 }
 
 StoredMatrix::Layout StoredMatrix::lay_out(const Communicator& ranks, const Device& device,
-                                           const SparseRows& rows, int longest) {
+                                           const SparseRows& rows, std::int64_t run, int longest) {
   const Cuts row_cuts = cuts_of(ranks, rows.rows());
-  const std::int64_t run = words_of_run(cuts_of(ranks, rows.indptr.back()).back(), longest);
+  constexpr int bytes_a_chunk = 120;  // while the store publishes it
+  const std::int64_t entries = cuts_of(ranks, rows.indptr.back()).back();
+  const std::int64_t most_chunks =
+      std::min(2 * words_of_row(entries) / run, row_cuts.back() + entries / longest);
   require_memory(ranks, Device::cpu(1),
-                 static_cast<double>(bytes_an_entry * (row_cuts.back() + rows.indptr.back())),
+                 static_cast<double>(bytes_an_entry * (row_cuts.back() + rows.indptr.back()) +
+                                     bytes_a_chunk * most_chunks),
                  fmt::format("a {}x{} matrix", row_cuts.back(), rows.columns));
   Layout layout{std::vector<RowPlace>(rows.rows())};
   std::vector<int>& words = layout.own_words;

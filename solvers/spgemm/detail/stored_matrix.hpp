@@ -17,9 +17,9 @@ struct RowPlace {
 /// The right factor, as runs of rows in a chunk store. Every rank knows the place of each row.
 class StoredMatrix {
  public:
-  /// The rows must be sorted. Collective.
-  StoredMatrix(const Communicator& ranks, const Device& device, const SparseRows& rows,
-               const Budget& budget);
+  /// The rows must be sorted. The left factor `a` shows how they will be needed. Collective.
+  StoredMatrix(const Communicator& ranks, const Device& device, const SparseRows& a,
+               const SparseRows& rows, const Budget& budget);
 
   [[nodiscard]] const RowPlace& place(int row) const { return layout_.places[row]; }
   [[nodiscard]] int columns() const { return columns_; }
@@ -40,7 +40,7 @@ class StoredMatrix {
   };
 
   static Layout lay_out(const Communicator& ranks, const Device& device, const SparseRows& rows,
-                        int longest);
+                        std::int64_t run, int longest);
   void write(const SparseRows& rows, int longest);
 
   int columns_;

@@ -107,6 +107,8 @@ TEST_P(Gradient, TrianglesOfNoAreaAreMarkedAndMissingValuesCountedApart) {
        {{0, 1, 2}, {0, 1, 3}, {3, 3, 1}, {0, 3, 4}}}));
   EXPECT_EQ(solver.result().degenerate, 2);
   EXPECT_EQ(solver.result().undefined, 1);
+  const Mesh across_seam{{{0.1, 0.2, 1}, {359.9, 0, 2}, {0.3, 0.4, 7}}, {{0, 1, 2}}};
+  EXPECT_EQ(solve(on_root(across_seam), {.geographic = true}).result().degenerate, 1);
   if (!ranks.is_root()) return;
   EXPECT_TRUE(std::ranges::equal(solver.degenerate(), std::array{1, 0, 1, 0}));
   EXPECT_TRUE(std::isnan(solver.slopes()[0][0]) && std::isfinite(solver.slopes()[1][0]));

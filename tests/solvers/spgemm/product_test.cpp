@@ -101,6 +101,21 @@ TEST_P(Spgemm, ARowFarLongerThanTheCacheStaysInsideTheBudget) {
   EXPECT_EQ(check(a, b, 64 << 20).overlong_rows, 0);
 }
 
+TEST_P(Spgemm, ARowOfManyShortTermsOverManyColumnsIsRight) {
+  test::Random random(1);
+  constexpr int terms = 20'000;
+  SparseRows a{terms, {0, terms}, std::vector<int>(terms), std::vector(terms, 0.3)};
+  std::iota(a.indices.begin(), a.indices.end(), 0);
+  SparseRows b{2'000'000'000};
+  for (int row = 1; row <= terms; ++row) {
+    b.indices.insert(b.indices.end(),
+                     {random.integer(0, 99), 1'000'000'000, random.integer(0, b.columns - 1)});
+    b.indptr.push_back(3 * row);
+  }
+  b.data.assign(b.indices.size(), 0.1);
+  for (const int cache_bytes : {1 << 18, 6 << 20}) check(a, b, cache_bytes);
+}
+
 TEST_P(Spgemm, AnEntryThatCancelsStays) {
   EXPECT_EQ(check({2, {0, 2}, {0, 1}, {1, -1}}, {1, {0, 1, 2}, {0, 0}, {5, 5}}, 1024).entries, 1);
 }
