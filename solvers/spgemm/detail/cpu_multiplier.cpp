@@ -90,10 +90,14 @@ class CpuMultiplier final : public Multiplier {
   }
 
   void sum(const Panel& panel, Run& run, Accumulator& accumulator) const {
+    constexpr int lead = 16;
+    const Term* last = terms_.data() + std::max(panel.starts.back() - 1, 0);
     std::int64_t entries = 0;
     for (int row = run.first; row < run.end; ++row) {
       const std::span<const Term> terms(terms_.data() + panel.starts[row],
                                         terms_.data() + panel.starts[row + 1]);
+      for (const Term& term : terms)
+        __builtin_prefetch((&term + std::min<std::ptrdiff_t>(lead, last - &term))->values);
       const std::int64_t place = run.place + entries;
       entries += accumulator.sum(terms, panel.products[row], indices_.data() + place,
                                  data_.data() + place);

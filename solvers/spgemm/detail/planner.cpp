@@ -18,7 +18,10 @@ Planner::Planner(const SparseRows& a, const StoredMatrix& b, const Budget& budge
       usual_terms_(std::min(appetite.panel_terms, budget.terms())),
       row_terms_(appetite.row_terms),
       usual_room_(b.fits_in_cache() ? b.cache_bytes() : b.cache_bytes() / 8),
-      slots_(b.chunks(), -1) {}
+      chunks_(b.chunks()) {
+  for (int chunk = 0; chunk < b.chunks(); ++chunk)
+    chunks_[chunk] = {-1, static_cast<int>(b.store().room_for(chunk))};
+}
 
 Plan Planner::next(Plan spent) {
   Plan plan = std::move(spent);
@@ -44,8 +47,17 @@ Plan Planner::next(Plan spent) {
     break;
   }
   if (entry_ >= 0) add_terms_as_rows(plan);
-  for (const ChunkId chunk : plan.group) slots_[chunk] = -1;
+  for (const ChunkId chunk : plan.group) chunks_[chunk].slot = -1;
   return plan;
+}
+
+/// Rows that are needed at random would otherwise cost two cache misses each, one after the other.
+/// g++ drops the call unless it is inlined.
+[[gnu::always_inline]] inline void Planner::prefetch(std::int64_t entry) const {
+  constexpr int lead = 16;
+  if (entry + 2 * lead >= std::ssize(a_->indices)) return;
+  __builtin_prefetch(&b_->place(a_->indices[entry + 2 * lead]));
+  __builtin_prefetch(chunks_.data() + b_->place(a_->indices[entry + lead]).chunk);
 }
 
 bool Planner::is_full(const Plan& plan) const {
@@ -53,11 +65,11 @@ bool Planner::is_full(const Plan& plan) const {
 }
 
 void Planner::add_term(Plan& plan, double factor, RowPlace place) {
-  int& slot = slots_[place.chunk];
+  auto& [slot, room] = chunks_[place.chunk];
   if (slot < 0) {
     slot = static_cast<int>(plan.group.size());
     plan.group.push_back(place.chunk);
-    plan.room += b_->store().room_for(place.chunk);
+    plan.room += room;
   }
   plan.terms.push_back({factor, {slot, place.word, place.length}});
 }
@@ -66,6 +78,7 @@ bool Planner::add_row(Plan& plan) {
   const int most_terms = budget_.terms();
   std::int64_t products = 0;
   for (std::int64_t i = a_->indptr[row_]; i < a_->indptr[row_ + 1]; ++i) {
+    prefetch(i);
     auto [chunk, word, length] = b_->place(a_->indices[i]);
     products += length;
     for (; length > 0; length -= longest_)
@@ -100,8 +113,8 @@ void Planner::add_terms_as_rows(Plan& plan) {
 
 void Planner::forget_chunks(Plan& plan, std::size_t kept) {
   for (; plan.group.size() > kept; plan.group.pop_back()) {
-    slots_[plan.group.back()] = -1;
-    plan.room -= b_->store().room_for(plan.group.back());
+    chunks_[plan.group.back()].slot = -1;
+    plan.room -= chunks_[plan.group.back()].room;
   }
 }
 

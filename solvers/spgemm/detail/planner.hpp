@@ -39,6 +39,12 @@ class Planner {
   Plan next(Plan spent);
 
  private:
+  struct ChunkUse {
+    int slot;  ///< in the group that is being planned, or -1
+    int room;
+  };
+
+  void prefetch(std::int64_t entry) const;
   [[nodiscard]] bool is_full(const Plan& plan) const;
   void add_term(Plan& plan, double factor, RowPlace place);
   /// False if the row is too long for any panel.
@@ -53,7 +59,7 @@ class Planner {
   int usual_terms_;
   int row_terms_;
   std::int64_t usual_room_;
-  std::vector<int> slots_;  ///< of each chunk in the group that is being planned, or -1
+  std::vector<ChunkUse> chunks_;
   int row_ = 0;
   /// How far an overlong row has come: its next entry, and the parts of that which are done.
   std::int64_t entry_ = -1;
