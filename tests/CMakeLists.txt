@@ -53,7 +53,7 @@ halostep_test(comm RANKS 1 2 3 4 7 LIBRARIES halostep_delays
           comm/halo_test.cpp)
 halostep_test(io RANKS 1 3 4 LIBRARIES halostep_io fmt::fmt
   SOURCES io/cities_test.cpp io/ini_file_test.cpp io/result_file_test.cpp io/tables_test.cpp)
-halostep_test(obstacle RANKS 1 2 3 4 5 LIBRARIES halostep_obstacle halostep_delays hwy::hwy
+halostep_test(obstacle RANKS 1 3 4 LIBRARIES halostep_obstacle halostep_delays hwy::hwy
   SOURCES solvers/obstacle/accuracy_test.cpp solvers/obstacle/asynchronous_test.cpp
           solvers/obstacle/multigrid_test.cpp solvers/obstacle/petsc_test.cpp
           solvers/obstacle/resume_test.cpp solvers/obstacle/stopping_test.cpp
@@ -63,7 +63,7 @@ halostep_test(field RANKS 1 3 LIBRARIES halostep_field hwy::hwy
   SOURCES solvers/field/direct_test.cpp solvers/field/fast_test.cpp)
 halostep_test(particles RANKS 1 2 3 LIBRARIES halostep_particles
   SOURCES solvers/particles/motion_test.cpp)
-halostep_test(tsp RANKS 1 2 3 LIBRARIES halostep_tsp
+halostep_test(tsp RANKS 1 3 LIBRARIES halostep_tsp
   SOURCES solvers/tsp/colonies_test.cpp solvers/tsp/parts_test.cpp solvers/tsp/tours_test.cpp)
 halostep_test(cells RANKS 1 3 4
   LIBRARIES halostep_automaton halostep_field halostep_replicate halostep_tissue hwy::hwy

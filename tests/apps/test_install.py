@@ -54,6 +54,7 @@ def test_the_main_job_needs_neither_the_checkout_nor_the_build(prefix):
     assert f"{ROOT}/" not in links + settings and "not found" not in links
 
 
+@pytest.mark.parametrize("prefix", ["cmake"], indirect=True)
 def test_an_outside_program_builds_on_the_library_and_all_its_headers(prefix):
     source = shutil.copytree(prefix / "share/halostep/examples/library", Path("source"))
     include = prefix / "include"

@@ -22,7 +22,6 @@ halostep_sources(halostep-bench
   tsp.cpp
   tsp_mappings_cuda.cu
   tsp_random_k.cu)
-set_target_properties(halostep-bench PROPERTIES UNITY_BUILD OFF) # each file uses another namespace
 target_link_libraries(halostep-bench PRIVATE
   halostep_automaton halostep_field halostep_io halostep_obstacle halostep_option halostep_particles
   halostep_corners halostep_replicate halostep_tissue halostep_tsp halostep_opencv ${CMAKE_DL_LIBS}

@@ -7,7 +7,7 @@
 
 #include "bench/harness.hpp"
 
-namespace halostep::bench {
+namespace halostep::bench::of_automata {
 namespace {
 
 using namespace automaton;
@@ -109,4 +109,4 @@ BENCHMARK_CAPTURE(excitable, cuda, DeviceChoice::cuda)->Apply(once);
 BENCHMARK(hashlife_on_one_core)->Apply(once);
 
 }  // namespace
-}  // namespace halostep::bench
+}  // namespace halostep::bench::of_automata

@@ -13,7 +13,7 @@
 #include "bench/gauges.hpp"
 #include "bench/harness.hpp"
 
-namespace halostep::bench {
+namespace halostep::bench::of_corners {
 namespace {
 
 using namespace corners;
@@ -193,4 +193,4 @@ BENCHMARK(frames_on_gpu)
     ->Apply(once);
 
 }  // namespace
-}  // namespace halostep::bench
+}  // namespace halostep::bench::of_corners

@@ -14,7 +14,7 @@
 #include "bench/harness.hpp"
 #include "solvers/field/problems.hpp"
 
-namespace halostep::bench {
+namespace halostep::bench::of_fields {
 namespace {
 
 using enum Precision;
@@ -176,4 +176,4 @@ BENCHMARK(fast_on_cpu)->Apply(once);
 BENCHMARK(read_csv)->Apply(once);
 
 }  // namespace
-}  // namespace halostep::bench
+}  // namespace halostep::bench::of_fields

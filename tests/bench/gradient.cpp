@@ -7,7 +7,7 @@
 #include "bench/harness.hpp"
 #include "solvers/gradient/meshes.hpp"
 
-namespace halostep::bench {
+namespace halostep::bench::of_meshes {
 namespace {
 
 using gradient::Budget;
@@ -90,4 +90,4 @@ BENCHMARK(fetched_mesh)->Name("fetched_mesh/pair/hilbert")->Apply(once);
 BENCHMARK(ordered_mesh)->Name("ordered_mesh/cpu")->Apply(once);
 
 }  // namespace
-}  // namespace halostep::bench
+}  // namespace halostep::bench::of_meshes

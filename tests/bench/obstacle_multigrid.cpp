@@ -6,7 +6,7 @@
 #include "bench/harness.hpp"
 #include "solvers/obstacle/problems.hpp"
 
-namespace halostep::bench {
+namespace halostep::bench::of_multigrid {
 namespace {
 
 using namespace test;
@@ -97,4 +97,4 @@ BENCHMARK(dome_on_gpu)->Arg(513)->Arg(1025)->Apply(once);
 BENCHMARK(split_multigrid)->Apply(once);
 
 }  // namespace
-}  // namespace halostep::bench
+}  // namespace halostep::bench::of_multigrid

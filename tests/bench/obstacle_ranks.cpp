@@ -5,7 +5,7 @@
 #include "bench/obstacle_timing.hpp"
 #include "support/delays.hpp"
 
-namespace halostep::bench {
+namespace halostep::bench::of_ranks {
 namespace {
 
 using obstacle::Exchange;
@@ -58,4 +58,4 @@ BENCHMARK_CAPTURE(split, async_pinned, Exchange::asynchronous, HaloRoute::pinned
 BENCHMARK(latency)->Arg(0)->Arg(1000)->Apply(once);
 
 }  // namespace
-}  // namespace halostep::bench
+}  // namespace halostep::bench::of_ranks

@@ -7,7 +7,7 @@
 #include "bench/obstacle_baselines.hpp"
 #include "bench/obstacle_timing.hpp"
 
-namespace halostep::bench {
+namespace halostep::bench::of_sweeps {
 namespace {
 
 using obstacle::Method;
@@ -72,4 +72,4 @@ BENCHMARK_CAPTURE(memory, cuda, DeviceChoice::cuda)->Arg(768)->Apply(once);
 BENCHMARK_CAPTURE(memory, cpu, DeviceChoice::cpu)->Arg(384)->Apply(once);
 
 }  // namespace
-}  // namespace halostep::bench
+}  // namespace halostep::bench::of_sweeps

@@ -5,7 +5,7 @@
 
 #include "bench/harness.hpp"
 
-namespace halostep::bench {
+namespace halostep::bench::of_options {
 namespace {
 
 using namespace option;
@@ -49,4 +49,4 @@ BENCHMARK_CAPTURE(price, cpu, DeviceChoice::cpu)->Apply(contracts);
 BENCHMARK_CAPTURE(price, cuda, DeviceChoice::cuda)->Apply(contracts);
 
 }  // namespace
-}  // namespace halostep::bench
+}  // namespace halostep::bench::of_options

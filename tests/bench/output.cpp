@@ -8,7 +8,7 @@
 #include "bench/harness.hpp"
 #include "solvers/obstacle/problems.hpp"
 
-namespace halostep::bench {
+namespace halostep::bench::of_output {
 namespace {
 
 /// From one buffer that the cache holds.
@@ -61,4 +61,4 @@ BENCHMARK_CAPTURE(write, cpu_split_in_x, DeviceChoice::cpu, 0)->Arg(512)->Apply(
 BENCHMARK_CAPTURE(write, cuda, DeviceChoice::cuda, 2)->Arg(512)->Apply(once);
 
 }  // namespace
-}  // namespace halostep::bench
+}  // namespace halostep::bench::of_output

@@ -6,7 +6,7 @@
 
 #include "bench/harness.hpp"
 
-namespace halostep::bench {
+namespace halostep::bench::of_replications {
 namespace {
 
 using namespace replicate;
@@ -42,4 +42,4 @@ BENCHMARK(mappings_on_gpu)
     ->Apply(once);
 
 }  // namespace
-}  // namespace halostep::bench
+}  // namespace halostep::bench::of_replications

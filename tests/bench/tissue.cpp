@@ -5,7 +5,7 @@
 
 #include "bench/harness.hpp"
 
-namespace halostep::bench {
+namespace halostep::bench::of_tissues {
 namespace {
 
 void tissue_step(benchmark::State& state, DeviceChoice choice) {
@@ -46,4 +46,4 @@ BENCHMARK_CAPTURE(tissue_step, cuda, DeviceChoice::cuda)
     ->Apply(once);
 
 }  // namespace
-}  // namespace halostep::bench
+}  // namespace halostep::bench::of_tissues

@@ -15,7 +15,7 @@
 #include "bench/tsp_baselines.hpp"
 #include "solvers/tsp/problems.hpp"
 
-namespace halostep::bench {
+namespace halostep::bench::of_tours {
 namespace {
 
 using namespace tsp;
@@ -171,4 +171,4 @@ bool add_all() {
 const bool added = add_all();  // NOLINT(cert-err58-cpp)
 
 }  // namespace
-}  // namespace halostep::bench
+}  // namespace halostep::bench::of_tours
