@@ -3,6 +3,7 @@
 
 #include <cinttypes>
 #include <cstdio>
+#include <exception>
 
 #include <halostep/comm/chunk_store.hpp>
 #include <halostep/comm/placement.hpp>
@@ -85,6 +86,11 @@ int main() {
   int ranks = 1;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  run(rank, ranks);
+  try {
+    run(rank, ranks);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "pascal: %s\n", error.what());
+    MPI_Abort(MPI_COMM_WORLD, 1);
+  }
   MPI_Finalize();
 }
