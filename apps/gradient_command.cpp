@@ -3,6 +3,7 @@
 #include <halostep/apps/run_loop.hpp>
 #include <halostep/core/detail/require.hpp>
 #include <halostep/core/formula.hpp>
+#include <halostep/io/hdf5_input.hpp>
 #include <halostep/io/meshes/mesh_file.hpp>
 #include <halostep/io/meshes/nodal_dataset.hpp>
 #include <halostep/solvers/gradient/solver.hpp>

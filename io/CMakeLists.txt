@@ -9,6 +9,7 @@ halostep_layer(io
   dataset_reader.cpp
   field_writer.cpp
   hdf5.cpp
+  hdf5_input.cpp
   hdf5_points.cpp
   images/hdf5_images.cpp
   images/image_file.cpp

@@ -9,7 +9,7 @@
 #include <halostep/core/detail/host.hpp>
 #include <halostep/core/detail/require.hpp>
 #include <halostep/io/dataset_reader.hpp>
-#include <halostep/io/hdf5.hpp>
+#include <halostep/io/hdf5_input.hpp>
 #include <halostep/io/pending_hdf5.hpp>
 #include <halostep/io/text_file.hpp>
 

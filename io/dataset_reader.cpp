@@ -7,7 +7,7 @@
 
 #include <halostep/core/detail/text.hpp>
 #include <halostep/core/error.hpp>
-#include <halostep/io/hdf5.hpp>
+#include <halostep/io/hdf5_input.hpp>
 
 namespace halostep {
 namespace {

@@ -6,7 +6,7 @@
 #include <fmt/ranges.h>
 
 #include <halostep/core/detail/require.hpp>
-#include <halostep/io/hdf5.hpp>
+#include <halostep/io/hdf5_input.hpp>
 
 namespace halostep {
 namespace {

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <halostep/io/hdf5_input.hpp>
+
 namespace halostep {
 namespace {
 

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <halostep/core/detail/require.hpp>
+#include <halostep/io/hdf5_input.hpp>
 
 namespace halostep {
 

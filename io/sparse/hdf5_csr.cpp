@@ -3,7 +3,7 @@
 #include <halostep/comm/detail/all_to_all.hpp>
 #include <halostep/comm/detail/memory_check.hpp>
 #include <halostep/core/detail/require.hpp>
-#include <halostep/io/hdf5.hpp>
+#include <halostep/io/hdf5_input.hpp>
 
 namespace halostep {
 namespace {
