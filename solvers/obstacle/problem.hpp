@@ -10,7 +10,7 @@
 #include <halostep/core/grid.hpp>
 #include <halostep/core/grid_function.hpp>
 
-/// The obstacle problem on a box, steady or in time.
+/// The obstacle problem in a box or a curved domain, steady or in time.
 namespace halostep::obstacle {
 
 /// Implicit time steps. Each step takes all its data at the time at which it ends.
@@ -25,14 +25,23 @@ struct TimeSteps {
   double grading = 1;
 };
 
+/// The Robin condition `diffusion du/dn + transfer u = flux`, where n points out of the domain.
+struct FluxCondition {
+  GridFunction flux = 0.0;      ///< What flows in through a unit of area where u is 0.
+  GridFunction transfer = 0.0;  ///< In length/time. It must not be negative.
+};
+
 /// An obstacle problem: find u such that
 ///
-///     du/dt + convection . grad(u) - diffusion laplace(u) + reaction u >= source,
+///     du/dt + convection . grad(u) - div(diffusion grad(u)) + reaction u >= source,
 ///     u >= obstacle,
 ///
 /// with equality in at least one of the two at each point, and u = boundary on the faces of the
 /// grid. Where u touches an upper obstacle, the first inequality is reversed. Any consistent units
 /// will do. All ranks must give the same problem.
+///
+/// A problem that sets none of the members from `varying_diffusion` on is solved fastest, and in
+/// the least memory.
 struct Problem {
   /// The nodes. An axis has at least three, or a single one if nothing varies along it.
   Grid grid{};
@@ -51,6 +60,25 @@ struct Problem {
   /// `zero_flux[axis][0]` is the first face of an axis, and `zero_flux[axis][1]` the last. Where it
   /// is true, du/dn = 0 holds in place of the boundary values.
   std::array<std::array<bool, 2>, 3> zero_flux{};
+
+  /// If it is set, it takes the place of `diffusion`. It must not be negative. A node at which the
+  /// diffusion is zero along every axis lies outside the domain, and nothing flows into it.
+  std::optional<GridFunction> varying_diffusion{};
+  /// Each that is set takes the place of the diffusion along x, y or z.
+  std::array<std::optional<GridFunction>, 3> axis_diffusion{};
+  /// Each that is set takes the place of that component of `convection`.
+  std::array<std::optional<GridFunction>, 3> varying_convection{};
+  /// If it is set, it takes the place of `reaction`.
+  std::optional<GridFunction> varying_reaction{};
+  /// The domain is where this is negative, and its surface is the wall. It must not depend on time.
+  /// Stored data that holds only 0 and 1 is a mask, which is 1 inside the domain.
+  std::optional<GridFunction> level_set{};
+  /// The condition on the wall. Unless it is set, u = boundary there.
+  std::optional<FluxCondition> wall_flux{};
+  /// Conditions that hold in place of the boundary values, indexed like `zero_flux`.
+  std::array<std::array<std::optional<FluxCondition>, 2>, 3> face_flux{};
+  /// On these axes the last node repeats the first, and the faces take no condition.
+  std::array<bool, 3> periodic{};
 };
 
 /// How the discrete problem of a step is solved.
@@ -58,7 +86,7 @@ enum class Method : std::uint8_t {
   automatic,  ///< Multigrid, or red-black if Options::exchange is set.
   jacobi,     ///< Projected Richardson sweeps that compute every node from the old values.
   red_black,  ///< Projected Richardson sweeps over the two colours of a checkerboard in turn.
-  multigrid,  ///< Truncated multigrid F-cycles. This is much the fastest on a fine grid.
+  multigrid,  ///< Truncated multigrid cycles. This is much the fastest on a fine grid.
   petsc,      ///< PETSc's active-set Newton method, on the CPU. It needs a build with PETSc.
 };
 
@@ -97,6 +125,8 @@ struct Options {
   /// If it is set, the solver also iterates until Result::error_estimate is at most this, in the
   /// units of u. Time steps share it equally.
   std::optional<double> error_tolerance{};
+  /// Whether to measure StepRecord::integrals, which costs a pass over the grid in each step.
+  bool integrate_each_step = false;
 };
 
 }  // namespace halostep::obstacle

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,8 +22,9 @@ enum class Status : std::uint8_t {
   ill_conditioned,
 };
 
-/// How many solutions a problem has. The answer is `unique` unless the problem is steady, has no
-/// reaction, and has zero flux through every face.
+/// How many solutions a problem has. The answer is `unique` unless the problem is steady and has a
+/// closed region: a connected part of the domain with no given value, no reaction and no transfer.
+/// Of several such regions, the one whose answer comes last in this list counts.
 enum class Solvability : std::uint8_t {
   unique,  ///< It has one.
   /// It has no obstacle, and any constant can be added to a solution. The solver gives the solution
@@ -31,12 +34,26 @@ enum class Solvability : std::uint8_t {
   none,        ///< The source does not add up to zero, and no obstacle takes up the rest.
 };
 
+/// Integrals over the domain, by the trapezoidal rule. A cell that the wall cuts counts with its
+/// open part, and an axis with a single node has the length 1. A figure that is not known is NaN.
+struct Integrals {
+  double u = std::numeric_limits<double>::quiet_NaN();  ///< The integral of u.
+  /// The integral of `diffusion |grad u|^2 / 2 + reaction u^2 / 2 - source u`, plus that of
+  /// `transfer u^2 / 2 - flux u` over the surface. A problem with convection has none.
+  double energy = std::numeric_limits<double>::quiet_NaN();
+  /// The volume of the contact set.
+  double contact_volume = std::numeric_limits<double>::quiet_NaN();
+  /// The integral of Solver::multiplier.
+  double contact_force = std::numeric_limits<double>::quiet_NaN();
+};
+
 /// A finished time step, or the steady solve.
 struct StepRecord {
   double time;              ///< The value of t at the end of the step.
   std::int64_t iterations;  ///< Its sweeps, cycles or Newton steps, on the rank that did most.
   double residual;          ///< The relative residual that it ended with.
   double seconds;           ///< The wall-clock time that it took.
+  Integrals integrals{};    ///< They are known only with Options::integrate_each_step.
 };
 
 /// The residual at one convergence check.
@@ -46,7 +63,7 @@ struct HistoryRecord {
   double residual;         ///< The relative residual, as Options::tolerance defines it.
 };
 
-/// Norms of the difference e between the solution and Problem::exact, over all nodes.
+/// Norms of the difference e between the solution and Problem::exact, inside the domain.
 struct ErrorNorms {
   double max;  ///< The largest |e|.
   double l2;   ///< sqrt(hx hy hz sum(e^2)), without the spacing of an axis that has a single node.
@@ -76,7 +93,8 @@ struct Result {
   std::vector<HistoryRecord> history;
   /// Set at the end of the run, if the problem has an exact solution.
   std::optional<ErrorNorms> error;
-  /// Whether multigrid's cycles stalled, so that it went on with more sweeps in each.
+  /// Whether multigrid's geometric cycles stalled, so that it went on by aggregation or, for lack
+  /// of memory, with more sweeps in each cycle.
   bool fell_back = false;
 
   Method method = Method::automatic;          ///< The method in use; never Method::automatic.
@@ -99,6 +117,12 @@ struct Result {
   /// The share of the nodes that touch an obstacle, among those that the boundary does not give.
   /// It is set at the end of the run.
   std::optional<double> contact_fraction{};
+  std::optional<Integrals> integrals{};  ///< They are set at the end of the run.
+  /// Whether multigrid has worked by aggregation. Its solution then depends on the number of ranks,
+  /// within the tolerance.
+  bool used_aggregation = false;
+  /// A point of the closed region that `solvability` speaks of, unless that is the whole box.
+  std::optional<std::array<double, 3>> closed_region{};
 };
 
 }  // namespace halostep::obstacle

@@ -51,15 +51,23 @@ class Solver {
   /// The nodes that this rank holds. The readers below give the present values of any box of these
   /// nodes, for as long as the solver lives, and throw an Error for any other box.
   [[nodiscard]] Box owned() const;
-  /// u, with its boundary values.
+  /// u, with its boundary values. It is NaN outside the domain.
   [[nodiscard]] BoxReader<double> solution() const;
   /// The lower obstacle at Result::time.
   [[nodiscard]] BoxReader<double> obstacle() const;
   /// The upper obstacle at Result::time.
   [[nodiscard]] BoxReader<double> upper_obstacle() const;
   /// -1 where the solution rests on the obstacle, 1 where it touches the upper one, and 0 where it
-  /// is free or given by the boundary.
+  /// is free, given by the boundary, or outside the domain.
   [[nodiscard]] BoxReader<std::int8_t> contact() const;
+  /// The Lagrange multiplier, or contact pressure: on the contact set, the left side of the
+  /// inequality minus the source. It is 0 elsewhere, and before the first time step.
+  [[nodiscard]] BoxReader<double> multiplier() const;
+  /// 1 inside the domain, and 0 outside.
+  [[nodiscard]] BoxReader<std::int8_t> inside() const;
+  /// Whether a problem can have nodes outside its domain: it has a level set, or its diffusion is
+  /// zero at some node or depends on time.
+  [[nodiscard]] bool has_outside() const;
 
  private:
   class Run;
