@@ -11,7 +11,6 @@
 #include <halostep/core/detail/text/require.hpp>
 #include <halostep/solvers/obstacle/detail/data/fields.hpp>
 #include <halostep/solvers/obstacle/detail/data/problem_data.hpp>
-#include <halostep/solvers/obstacle/detail/data/reductions.hpp>
 #include <halostep/solvers/obstacle/detail/error/control.hpp>
 #include <halostep/solvers/obstacle/detail/run_history.hpp>
 #include <halostep/solvers/obstacle/detail/setup.hpp>
@@ -24,23 +23,7 @@ class Solver::Run {
  public:
   Run(const Communicator& comm, const Device& device, const Problem& problem,
       const Options& options, const State& from)
-      : settings_(checked_settings(comm, problem, options)),
-        options_(options),
-        step_count_(problem.steps ? problem.steps->count : 1),
-        is_time_dependent_(problem.steps.has_value()),
-        fine_grid_(make_fine_grid(comm, device, problem, options, settings_.method)),
-        data_(problem, fine_grid_),
-        iteration_(make_iteration(problem, fine_grid_, settings_, options)),
-        history_(comm),
-        control_(problem, options, settings_, fine_grid_, data_, iteration_->hierarchy(),
-                 history_.result) {
-    Result& result = history_.result;
-    result.method = settings_.method;
-    result.exchange = options.exchange.value_or(Exchange::synchronous);
-    result.relaxation = settings_.relaxation;
-    result.process_grid = fine_grid_.setup().blocks.process_grid();
-    result.halo_routes = iteration_->halo_routes();
-    result.time = problem.start_time;
+      : Run(comm, device, problem, options, checked_settings(comm, problem, options)) {
     if (!from.empty()) restore(StateArchive::restoring(from));
     device.synchronize();
     comm.barrier();  // so that no rank's clock counts another's set-up
@@ -73,13 +56,35 @@ class Solver::Run {
 
   [[nodiscard]] const Result& result() const { return history_.result; }
   [[nodiscard]] const FineGrid& fine_grid() const { return fine_grid_; }
-  [[nodiscard]] const Obstacles& obstacles() const { return data_.obstacles(); }
+  [[nodiscard]] const ProblemData& data() const { return data_; }
 
   void check_request(const Box& box, std::size_t values) const {
-    require_readable_box(box, fine_grid_.block().owned, 1, values);
+    require_readable_box(box, fine_grid_.reported(), 1, values);
   }
 
  private:
+  Run(const Communicator& comm, const Device& device, const Problem& problem,
+      const Options& options, const IterationSettings& settings)
+      : options_(options),
+        step_count_(problem.steps ? problem.steps->count : 1),
+        is_time_dependent_(problem.steps.has_value()),
+        fine_grid_(make_fine_grid(comm, device, problem, options, settings.method)),
+        data_(problem, fine_grid_),
+        null_space_(find_null_space(problem, data_.loader())),
+        settings_(with_relaxation(settings, problem, options, fine_grid_, null_space_ != nullptr)),
+        iteration_(make_iteration(problem, fine_grid_, settings_, options)),
+        history_(comm),
+        control_(problem, options, settings_, fine_grid_, data_, *iteration_, null_space_.get(),
+                 history_.result) {
+    Result& result = history_.result;
+    result.method = settings_.method;
+    result.exchange = options.exchange.value_or(Exchange::synchronous);
+    result.relaxation = settings_.relaxation;
+    result.process_grid = fine_grid_.setup().blocks.process_grid();
+    result.halo_routes = iteration_->halo_routes();
+    result.time = problem.start_time;
+  }
+
   [[nodiscard]] std::int64_t steps_closed() const { return std::ssize(result().steps); }
 
   IterationStatus iterate() {
@@ -132,19 +137,27 @@ class Solver::Run {
     if (state.status != Status::running) {
       in_step_ = false;
       const bool is_last = state.status != Status::converged || steps_closed() + 1 == step_count_;
+      const PartialIntegrals sums =
+          is_last || options_.integrate_each_step ? data_.integrate() : PartialIntegrals{};
       history_.gather(*iteration_, fine_grid_, is_last);
-      history_.close_step(state.iterations, residual);
+      history_.close_step(state.iterations, residual,
+                          options_.integrate_each_step ? integrals_of(sums) : Integrals{});
       last_solution_norm_ = state.norms->solution;
-      if (is_last) finish(state.status);
+      if (is_last) finish(state.status, sums);
     }
     history_.add_check(residual);
   }
 
-  void finish(Status status) {
+  static Integrals integrals_of(const PartialIntegrals& sums) {
+    return {sums.u, sums.energy, sums.contact_volume, sums.contact_force};
+  }
+
+  void finish(Status status, const PartialIntegrals& sums) {
     Result& result = history_.result;
     result.status = status;
     control_.release_memory();
-    result.contact_fraction = contact_fraction(fine_grid_, data_.obstacles());
+    result.contact_fraction = sums.contact_nodes / sums.unknowns;
+    result.integrals = integrals_of(sums);
     result.error = data_.error(result.time);
     if (result.error && !std::isfinite(last_solution_norm_))
       result.error->max = result.error->l2 = std::numeric_limits<double>::infinity();
@@ -198,21 +211,22 @@ class Solver::Run {
                                                     history_.iterations_in_step());
       if (!goes_on_as_saved) reopened_ = state;
     } else if (last_step_can_continue()) {
-      finish(result().status);
+      finish(result().status, data_.integrate());
     } else if (step == step_count_) {
-      finish(Status::converged);
+      finish(Status::converged, data_.integrate());
     } else {
       history_.result.status = Status::running;
     }
     if (goes_on_as_saved) iteration_->serialize(archive.under("iteration"));
   }
 
-  IterationSettings settings_;
   Options options_;
   std::int64_t step_count_;
   bool is_time_dependent_;
   FineGrid fine_grid_;
   ProblemData data_;
+  std::unique_ptr<NullSpace> null_space_;
+  IterationSettings settings_;
   std::unique_ptr<Iteration> iteration_;
   RunHistory history_;
   ErrorControl control_;
@@ -233,34 +247,50 @@ Solver::~Solver() = default;
 void Solver::advance() { run_->advance(); }
 State Solver::pause() { return run_->pause(); }
 const Result& Solver::result() const { return run_->result(); }
-Box Solver::owned() const { return run_->fine_grid().block().owned; }
+Box Solver::owned() const { return run_->fine_grid().reported(); }
 
 BoxReader<double> Solver::solution() const {
   return [run = run_.get()](const Box& box, std::span<double> to) {
     run->check_request(box, to.size());
-    read_values(run->fine_grid(), {run->fine_grid().current().view()}, box, to);
+    read_solution(run->fine_grid(), box, to);
   };
 }
 
 BoxReader<double> Solver::obstacle() const {
   return [run = run_.get()](const Box& box, std::span<double> to) {
     run->check_request(box, to.size());
-    read_values(run->fine_grid(), run->obstacles().lower, box, to);
+    read_values(run->fine_grid(), run->data().obstacles().lower, box, to);
   };
 }
 
 BoxReader<double> Solver::upper_obstacle() const {
   return [run = run_.get()](const Box& box, std::span<double> to) {
     run->check_request(box, to.size());
-    read_values(run->fine_grid(), run->obstacles().upper, box, to);
+    read_values(run->fine_grid(), run->data().obstacles().upper, box, to);
   };
 }
 
 BoxReader<std::int8_t> Solver::contact() const {
   return [run = run_.get()](const Box& box, std::span<std::int8_t> to) {
     run->check_request(box, to.size());
-    read_contact(run->fine_grid(), run->obstacles(), box, to);
+    read_contact(run->fine_grid(), run->data().obstacles(), box, to);
   };
 }
+
+BoxReader<double> Solver::multiplier() const {
+  return [run = run_.get()](const Box& box, std::span<double> to) {
+    run->check_request(box, to.size());
+    run->data().read_multiplier(box, to);
+  };
+}
+
+BoxReader<std::int8_t> Solver::inside() const {
+  return [run = run_.get()](const Box& box, std::span<std::int8_t> to) {
+    run->check_request(box, to.size());
+    read_inside(run->fine_grid(), box, to);
+  };
+}
+
+bool Solver::has_outside() const { return run_->data().has_outside(); }
 
 }  // namespace halostep::obstacle

@@ -34,6 +34,8 @@ struct HaloPlan {
   std::vector<HaloMessage> incoming;
 
   HaloPlan(const Decomposition& blocks, int rank, const Halo& halo);
+  HaloPlan(std::vector<HaloMessage> sent, std::vector<HaloMessage> received)
+      : outgoing(std::move(sent)), incoming(std::move(received)) {}
   /// Each rank sends a box to the next, and receives the same box from the one before.
   static HaloPlan ring(int rank, int rank_count, const Box& box);
   /// Each rank receives what it wants of the boxes that the others hold.

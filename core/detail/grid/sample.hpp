@@ -26,6 +26,9 @@ class Sampler {
   /// Stored data can be sampled only on the nodes that this rank owns.
   [[nodiscard]] bool is_stored() const;
 
+  /// The instructions of a formula, in the device's memory.
+  [[nodiscard]] std::span<const Instruction> program() const { return program_.span(); }
+
   void sample(double time, const Box& box, View<double> to) const;
 
  private:

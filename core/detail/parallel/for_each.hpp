@@ -7,6 +7,14 @@
 #include <halostep/core/detail/grid/boxes.hpp>
 #include <halostep/core/device.hpp>
 
+/// Has a GPU's compiler unroll the next loop, so that the arrays which it indexes stay in
+/// registers.
+#ifdef __CUDA_ARCH__
+#define HALOSTEP_UNROLL _Pragma("unroll")
+#else
+#define HALOSTEP_UNROLL
+#endif
+
 namespace halostep {
 
 /// Below this many nodes, waking the other threads costs more than it saves.

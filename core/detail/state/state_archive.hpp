@@ -30,6 +30,10 @@ class StateArchive {
     return from_->records.contains(prefix_ + name);
   }
 
+  [[nodiscard]] bool has_array(const std::string& name) const {
+    return from_->arrays.contains(prefix_ + name);
+  }
+
   /// A number, a flag or an enumerator.
   template <class T>
   void serialize(const std::string& name, T& value) const {

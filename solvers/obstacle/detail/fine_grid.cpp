@@ -4,6 +4,8 @@
 
 #include <halostep/core/detail/device/profile_range.hpp>
 #include <halostep/core/detail/device/stopwatch.hpp>
+#include <halostep/core/detail/grid/copy.hpp>
+#include <halostep/solvers/obstacle/detail/operator/constant_operator.hpp>
 
 namespace halostep::obstacle {
 namespace {
@@ -17,26 +19,51 @@ constexpr double rescaling = 0x1p600;
 
 }  // namespace
 
-FineGrid::FineGrid(HaloSetup setup, const Stencil& stencil)
+FineGrid::FineGrid(HaloSetup setup, const Problem& problem)
     : setup_(std::move(setup)),
-      stencil_(stencil),
+      unknowns_(unknowns_of(problem)),
       current_(device(), Block(setup_.blocks, comm().rank(), setup_.halo)),
-      next_(device(), block()) {}
-
-void FineGrid::set_data(const ArrayOrConstant& rhs, const Obstacles& obstacles) {
-  rhs_ = rhs;
-  obstacles_ = obstacles;
+      next_(device(), block()) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!setup_.halo.periodic[axis]) continue;
+    unknowns_.lower[axis] -= pass_reach;
+    unknowns_.upper[axis] += pass_reach;
+  }
+  if (has_varying_operator(problem)) {
+    auto varying = std::make_unique<VaryingOperator>(problem, device(), layout(), block().owned);
+    varying_ = varying.get();
+    operator_ = std::move(varying);
+  } else {
+    operator_ = std::make_unique<ConstantOperator>(problem, device(), layout(), block().owned);
+  }
 }
 
-System FineGrid::system(double relaxation) const {
-  return {stencil_.weights(relaxation),   rhs_, obstacles_, block().shape, unknowns(),
-          stencil_.row_sum() / diagonal()};
+Box FineGrid::reported() const {
+  Box box = block().owned;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (setup_.halo.periodic[axis] && box.upper[axis] == block().shape[axis]) ++box.upper[axis];
+  }
+  return box;
 }
+
+/// The padding of the rows must be zero, since whole arrays are passed to BLAS.
+void FineGrid::restore_next() const {
+  zero(device(), next_.storage().data(), next_.storage().size_bytes());
+  for (const Box& box : difference(block().stored, owned_unknowns()))
+    copy(device(), current_.view(), next_.view(), box);
+}
+
+const Stencil& FineGrid::stencil() const {
+  HALOSTEP_ASSERT(operator_->stencil() != nullptr);
+  return *operator_->stencil();
+}
+
+System FineGrid::system(double relaxation) const { return system_of(stencil(), data_, relaxation); }
 
 void FineGrid::relax(Pass pass, double relaxation, const Box& box, const Device& queue,
                      double gpu_share) const {
   HALOSTEP_ASSERT(box.empty() || (box & owned_unknowns()) == box);
-  obstacle::relax(queue, system(relaxation), pass, current_.view(), next_.view(), box, gpu_share);
+  operator_->relax(queue, data_, pass, relaxation, current_.view(), next_.view(), box, gpu_share);
 }
 
 Norms FineGrid::norms(View<const double> u) {
@@ -61,7 +88,7 @@ PartialNorms FineGrid::sum_squares(View<const double> u) {
 }
 
 PartialNorms FineGrid::measure(View<const double> u) {
-  const PartialNorms mine = partial_norms(device(), system(1), u, owned_unknowns(), scale_);
+  const PartialNorms mine = operator_->partial_norms(data_, u, owned_unknowns(), scale_);
   own_extremes_ = mine.extremes;
   return mine;
 }

@@ -2,7 +2,7 @@
 
 #include <halostep/comm/detail/grid/distributed_array.hpp>
 #include <halostep/comm/detail/halo/channels.hpp>
-#include <halostep/solvers/obstacle/detail/sweeps/kernels.hpp>
+#include <halostep/solvers/obstacle/detail/operator/varying_operator.hpp>
 
 namespace halostep::obstacle {
 
@@ -19,13 +19,19 @@ struct Norms {
 /// arrays, which swap after each pass.
 class FineGrid {
  public:
-  FineGrid(HaloSetup setup, const Stencil& stencil);
+  FineGrid(HaloSetup setup, const Problem& problem);
 
   [[nodiscard]] const HaloSetup& setup() const { return setup_; }
   [[nodiscard]] const Communicator& comm() const { return setup_.comm; }
   [[nodiscard]] const Device& device() const { return setup_.device; }
   [[nodiscard]] const Block& block() const { return current_.block(); }
-  [[nodiscard]] const Box& unknowns() const { return stencil_.unknowns(); }
+  [[nodiscard]] Layout layout() const { return Layout::of(current_); }
+  [[nodiscard]] bool is_periodic() const { return setup_.halo.periodic != std::array<bool, 3>{}; }
+  /// The owned nodes, and the last node of a periodic axis, which is the first of a halo.
+  [[nodiscard]] Box reported() const;
+  /// The nodes that no face gives, with the halos of the periodic axes. Those among them that lie
+  /// outside the domain are no unknowns, and keep their values.
+  [[nodiscard]] const Box& unknowns() const { return unknowns_; }
   [[nodiscard]] Box owned_unknowns() const { return block().owned & unknowns(); }
 
   /// The iterate.
@@ -34,18 +40,31 @@ class FineGrid {
   /// are free for other work.
   [[nodiscard]] const DistributedArray<double>& next() const { return next_; }
   void swap() { std::swap(current_, next_); }
+  /// Makes `next` fit for a pass again, after any of its memory has been used for other work.
+  void restore_next() const;
+
+  [[nodiscard]] const LinearOperator& linear_operator() const { return *operator_; }
+  /// Null for constant coefficients.
+  [[nodiscard]] VaryingOperator* varying_operator() const { return varying_; }
+  void set_inverse_dt(double inverse_dt) { operator_->set_inverse_dt(inverse_dt); }
+  [[nodiscard]] double inverse_dt() const { return operator_->inverse_dt(); }
+  [[nodiscard]] double jacobi_radius() const { return operator_->jacobi_radius(); }
 
   /// Sets g and the obstacles, whose arrays stay the caller's.
-  void set_data(const ArrayOrConstant& rhs, const Obstacles& obstacles);
-  void set_inverse_dt(double inverse_dt) { stencil_.set_inverse_dt(inverse_dt); }
-  [[nodiscard]] double inverse_dt() const { return stencil_.inverse_dt(); }
-  [[nodiscard]] double diagonal() const { return stencil_.coefficients().centre; }
-  [[nodiscard]] double jacobi_radius() const { return stencil_.jacobi_radius(); }
+  void set_data(const ArrayOrConstant& rhs, const Obstacles& obstacles) {
+    data_ = {rhs, obstacles};
+  }
+  [[nodiscard]] const StepData& data() const { return data_; }
+  [[nodiscard]] const ArrayOrConstant& rhs() const { return data_.rhs; }
+  [[nodiscard]] const Obstacles& obstacles() const { return data_.obstacles; }
+
+  // These require constant coefficients.
+  [[nodiscard]] const Stencil& stencil() const;
+  [[nodiscard]] double diagonal() const { return stencil().coefficients().centre; }
   /// c + 1/dt
-  [[nodiscard]] double row_sum() const { return stencil_.row_sum(); }
-  [[nodiscard]] const ArrayOrConstant& rhs() const { return rhs_; }
-  [[nodiscard]] const Obstacles& obstacles() const { return obstacles_; }
+  [[nodiscard]] double row_sum() const { return stencil().row_sum(); }
   [[nodiscard]] System system(double relaxation) const;
+
   /// A pass from `current` to `next`, on a box of owned unknowns.
   void relax(Pass pass, double relaxation, const Box& box) const {
     relax(pass, relaxation, box, device(), 1);
@@ -70,11 +89,12 @@ class FineGrid {
   PartialNorms sum_squares(View<const double> u);
 
   HaloSetup setup_;
-  Stencil stencil_;
+  Box unknowns_;
   DistributedArray<double> current_;
   DistributedArray<double> next_;
-  ArrayOrConstant rhs_;
-  Obstacles obstacles_;
+  std::unique_ptr<LinearOperator> operator_;
+  VaryingOperator* varying_ = nullptr;
+  StepData data_;
   Extremes own_extremes_ = PartialNorms::none().extremes;
   double scale_ = 1;  ///< the power of two that kept the squares in range in the last `norms`
   double wait_seconds_ = 0;

@@ -55,11 +55,12 @@ void RunHistory::gather(const Iteration& iteration, const FineGrid& fine_grid, b
   result.seconds = all.seconds;
   result.wait_seconds = all.wait_seconds;
   result.fell_back = result.fell_back || iteration.fell_back();
+  result.used_aggregation = result.used_aggregation || iteration.used_aggregation();
 }
 
-void RunHistory::close_step(std::int64_t iterations, double residual) {
+void RunHistory::close_step(std::int64_t iterations, double residual, const Integrals& integrals) {
   result.steps.push_back(
-      {result.time, iterations, residual, result.seconds - seconds_before_step_});
+      {result.time, iterations, residual, result.seconds - seconds_before_step_, integrals});
   iterations_before_step_ = result.iterations;
   seconds_before_step_ = result.seconds;
   result.residual = worse(result.residual, residual);
@@ -95,6 +96,17 @@ void RunHistory::serialize(const StateArchive& archive) {
   archive.serialize("history.seconds", result.history, &HistoryRecord::seconds);
   archive.serialize("history.residual", result.history, &HistoryRecord::residual);
   thinner_.serialize(archive.under("history"));
+  if (!archive.restores() || archive.has("used_aggregation")) {  // format 1 has none of these
+    archive.serialize("used_aggregation", result.used_aggregation);
+    const auto column = [&](const std::string& name, double Integrals::* member) {
+      archive.serialize(name, std::span(result.steps),
+                        [member](StepRecord& step) -> double& { return step.integrals.*member; });
+    };
+    column("steps.integral", &Integrals::u);
+    column("steps.energy", &Integrals::energy);
+    column("steps.contact_volume", &Integrals::contact_volume);
+    column("steps.contact_force", &Integrals::contact_force);
+  }
   if (!archive.restores()) return;
 
   // The run may be resumed on another number of ranks.

@@ -18,7 +18,7 @@ class RunHistory {
   /// Brings in the other ranks' figures, after a step or before a pause. `is_last` says that the
   /// run may not go on. Collective.
   void gather(const Iteration& iteration, const FineGrid& fine_grid, bool is_last);
-  void close_step(std::int64_t iterations, double residual);
+  void close_step(std::int64_t iterations, double residual, const Integrals& integrals);
   /// Takes back the last close_step.
   void reopen_step();
   /// Counts the open step's iterations from zero again. When a run is resumed with another method,

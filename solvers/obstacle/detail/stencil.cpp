@@ -6,26 +6,34 @@
 
 namespace halostep::obstacle {
 
-Box unknowns_of(const Problem& problem) {
-  Box unknowns = problem.grid.nodes();
+Index3 distinct_nodes(const Problem& problem) {
+  Index3 shape = problem.grid.shape;
   for (int axis = 0; axis < 3; ++axis) {
-    if (problem.grid.shape[axis] == 1) continue;
-    if (!problem.zero_flux[axis][0]) ++unknowns.lower[axis];
-    if (!problem.zero_flux[axis][1]) --unknowns.upper[axis];
+    if (problem.periodic[axis] && shape[axis] > 1) --shape[axis];
+  }
+  return shape;
+}
+
+Box unknowns_of(const Problem& problem) {
+  Box unknowns{{}, distinct_nodes(problem)};
+  for (int axis = 0; axis < 3; ++axis) {
+    if (problem.grid.shape[axis] == 1 || problem.periodic[axis]) continue;
+    if (!problem.zero_flux[axis][0] && !problem.face_flux[axis][0]) ++unknowns.lower[axis];
+    if (!problem.zero_flux[axis][1] && !problem.face_flux[axis][1]) --unknowns.upper[axis];
   }
   return unknowns;
 }
 
-Coupling axis_coupling(double diffusion, double speed, double spacing) {
-  // Above this cell Peclet number, a central difference would make a coupling negative.
-  constexpr double max_central_peclet = 2;
-  const double diffusive = diffusion / (spacing * spacing);
-  const double convective = speed / spacing;
-  if (std::abs(speed) * spacing / diffusion <= max_central_peclet) {
-    return {std::max(diffusive + convective / 2, 0.0), std::max(diffusive - convective / 2, 0.0)};
-  }
-  return {diffusive + std::max(convective, 0.0), diffusive + std::max(-convective, 0.0)};
+Problem without_data(const Problem& problem) {
+  return {.grid = problem.grid,
+          .diffusion = problem.diffusion,
+          .convection = problem.convection,
+          .reaction = problem.reaction,
+          .steps = problem.steps,
+          .zero_flux = problem.zero_flux};
 }
+
+std::string face_name(int side) { return {"xyz"[side / 2], "01"[side % 2]}; }
 
 Stencil::Stencil(const Problem& problem)
     : reaction_(problem.reaction),

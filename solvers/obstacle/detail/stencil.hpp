@@ -31,8 +31,14 @@ struct Weights {
   Star<double> u;
 };
 
-/// The nodes that the boundary does not give: the inner ones, and those on zero-flux faces.
+/// The shape of the grid without the last node of each periodic axis, which repeats the first.
+Index3 distinct_nodes(const Problem& problem);
+/// The distinct nodes that no face gives: the inner ones, and those on faces with a flux.
 Box unknowns_of(const Problem& problem);
+/// A problem with constant coefficients, without its obstacles, source and values.
+Problem without_data(const Problem& problem);
+/// "x0" for side 0, up to "z1" for side 5.
+std::string face_name(int side);
 
 /// Whether some stencil reads a node. None reads those where two given faces meet.
 HALOSTEP_HOST_DEVICE inline bool is_read(Index3 node, const Box& unknowns) {
@@ -54,9 +60,18 @@ struct Coupling {
 ///     upwind, otherwise:              eta/h^2 + max(b, 0)/h,   eta/h^2 + max(-b, 0)/h
 ///
 /// Neither is ever negative, as an M-matrix requires.
-Coupling axis_coupling(double diffusion, double speed, double spacing);
+HALOSTEP_HOST_DEVICE inline Coupling axis_coupling(double diffusion, double speed, double spacing) {
+  // Above this cell Peclet number, a central difference would make a coupling negative.
+  constexpr double max_central_peclet = 2;
+  const double diffusive = diffusion / (spacing * spacing);
+  const double convective = speed / spacing;
+  if (std::abs(speed) * spacing / diffusion <= max_central_peclet) {
+    return {std::max(diffusive + convective / 2, 0.0), std::max(diffusive - convective / 2, 0.0)};
+  }
+  return {diffusive + std::max(convective, 0.0), diffusive + std::max(-convective, 0.0)};
+}
 
-/// The matrix A of one step: convection, diffusion, reaction and 1/dt.
+/// The matrix A of one step, for constant coefficients: convection, diffusion, reaction and 1/dt.
 class Stencil {
  public:
   explicit Stencil(const Problem& problem);
@@ -69,6 +84,7 @@ class Stencil {
   /// c + 1/dt, which is the sum of a row's seven coefficients.
   [[nodiscard]] double row_sum() const { return reaction_ + inverse_dt_; }
   [[nodiscard]] const Box& unknowns() const { return unknowns_; }
+  [[nodiscard]] Index3 shape() const { return shape_; }
   /// Requires a positive diagonal.
   [[nodiscard]] Weights weights(double relaxation) const;
   /// The spectral radius of the Jacobi iteration where nothing touches the obstacle.

@@ -22,12 +22,10 @@ constexpr double slack_at_zero = 1e-9;    ///< of a boundary value, relative to 
 /// Restricts a predicate to the nodes that some stencil reads.
 template <class Predicate>
 struct WhereRead {
-  Box unknowns;
+  ReadNodes is_read;
   Predicate matches;
 
-  HALOSTEP_HOST_DEVICE bool operator()(Index3 node) const {
-    return matches(node) && is_read(node, unknowns);
-  }
+  HALOSTEP_HOST_DEVICE bool operator()(Index3 node) const { return matches(node) && is_read(node); }
 };
 
 struct OutOfRange {
@@ -76,7 +74,7 @@ struct BeyondObstacle {
       inside[axis] = std::clamp(node[axis], unknowns.lower[axis], unknowns.upper[axis] - 1);
     }
     const double nearby =
-        std::fabs(std::max(side * obstacle[inside], -1.0));  // -1e30 may stand for none
+        std::fabs(std::fmax(side * obstacle[inside], -1.0));  // -1e30 may stand for none
     const double slack = common_slack + relative_slack * std::fabs(u[node]) +
                          slack_at_zero * nearby + (obstacle[node] == 0 ? +absolute_slack : 0);
     return side * u[node] < side * obstacle[node] - slack;
@@ -96,27 +94,40 @@ std::string text(double value) {
 
 NanCauses nan_causes_of(const Problem& problem) {
   NanCauses causes;
-  const auto add = [&](std::string_view name, const GridFunction& function) {
-    const auto* reader = std::get_if<BoxReader<double>>(&function);
-    if (reader != nullptr && reader->target<DescribedReader>() != nullptr) causes[name] = function;
+  const auto add = [&](const std::string& name, const std::optional<GridFunction>& function) {
+    const auto* reader = function ? std::get_if<BoxReader<double>>(&*function) : nullptr;
+    if (reader != nullptr && reader->target<DescribedReader>() != nullptr) causes[name] = *reader;
   };
   add("obstacle", problem.obstacle);
   add("upper obstacle", problem.upper_obstacle);
   add("source", problem.source);
   add("boundary", problem.boundary);
   add("initial value", problem.initial);
-  if (problem.exact) add("exact solution", *problem.exact);
+  add("exact solution", problem.exact);
+  add("level set", problem.level_set);
+  add("diffusion", problem.varying_diffusion);
+  add("reaction", problem.varying_reaction);
+  for (int axis = 0; axis < 3; ++axis) {
+    add(std::string("diffusion along ") + "xyz"[axis], problem.axis_diffusion[axis]);
+    add(std::string("convection along ") + "xyz"[axis], problem.varying_convection[axis]);
+  }
   return causes;
 }
 
 template <class Predicate>
 std::optional<Index3> DataChecks::first_read(const Box& box, const Predicate& matches) const {
-  return find_first(device_, box, WhereRead<Predicate>{unknowns_, matches});
+  return find_first(device_, box, WhereRead<Predicate>{nodes_, matches});
 }
 
 void DataChecks::finite(std::string_view name, const ArrayOrConstant& values,
                         const Box& box) const {
   in_range(name, values, box, -largest, largest);
+}
+
+void DataChecks::not_negative(std::string_view name, const ArrayOrConstant& values,
+                              const Box& box) const {
+  in_range(name, values, box, 0, largest,
+           "; it must be finite and positive, or 0 to mark a node as outside");
 }
 
 void DataChecks::obstacles(const Obstacles& values, const Box& box) const {
@@ -131,7 +142,7 @@ void DataChecks::obstacles(const Obstacles& values, const Box& box) const {
 }
 
 void DataChecks::in_range(std::string_view name, const ArrayOrConstant& values, const Box& box,
-                          double lowest, double highest) const {
+                          double lowest, double highest, const std::string& advice) const {
   const OutOfRange is_bad{values, lowest, highest};
   if (!values.is_array() && !is_bad({})) return;
   const auto node = first_read(box, is_bad);
@@ -139,7 +150,7 @@ void DataChecks::in_range(std::string_view name, const ArrayOrConstant& values, 
   const double value = value_at(values, *node);
   const auto cause = std::isnan(value) ? causes_->find(name) : causes_->end();
   throw input_error("the " + std::string(name) + " is " + text(value) + " at " + place(*node) +
-                    (cause != causes_->end() ? cause_of_nan(cause->second, *node) : ""));
+                    (cause != causes_->end() ? cause_of_nan(cause->second, *node) : "") + advice);
 }
 
 bool DataChecks::is_clean_boundary(View<const double> u, const Obstacles& obstacles,
@@ -151,7 +162,7 @@ void DataChecks::boundary_between(View<const double> u, const Obstacles& obstacl
                                   double slack) const {
   const auto check = [&](const ArrayOrConstant& obstacle, double side, const std::string& fault,
                          const std::string& advice) {
-    const auto node = first_read(face, BeyondObstacle{u, obstacle, side, unknowns_, slack});
+    const auto node = first_read(face, BeyondObstacle{u, obstacle, side, nodes_.unknowns, slack});
     if (!node) return;
     throw input_error("the boundary (" + text(value_at({u}, *node)) + ") is " + fault + " (" +
                       text(value_at(obstacle, *node)) + ") at " + place(*node) + "; " + advice);

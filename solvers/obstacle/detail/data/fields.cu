@@ -6,26 +6,50 @@
 namespace halostep::obstacle {
 namespace {
 
+/// Whether a node has a bit of node_kind.hpp. Without kinds, every node has.
+HALOSTEP_HOST_DEVICE bool has_kind(View<const std::uint8_t> kinds, Index3 node, std::uint8_t bit) {
+  return kinds.data == nullptr || (kinds[node] & bit) != 0;
+}
+
 struct Reference {
   ArrayOrConstant obstacle;
   View<double> to;
 
+  /// The obstacle may be NaN or infinite outside the domain.
   HALOSTEP_HOST_DEVICE void operator()(Index3 node) const {
-    to[node] = std::max(obstacle[node], 0.0);
+    const double value = obstacle[node];
+    to[node] = value > 0 && value <= std::numeric_limits<double>::max() ? value : 0;
   }
 };
 
 struct SecondOrderStart {
   BackwardDifference difference;
   View<double> u, older, rhs;
+  bool has_masses;
+  CellWeights cells;
 
   HALOSTEP_HOST_DEVICE void operator()(Index3 node) const {
     const double last = u[node];
     const double before = older[node];
-    rhs[node] += difference.last * last - difference.older * before;
+    const double mass = has_masses ? cells.mass(node, u.offset(node)) : 1;
+    rhs[node] += mass * (difference.last * last - difference.older * before);
     u[node] = last + difference.growth * (last - before);
     older[node] = last;
   }
+};
+
+struct ZeroIfUndefined {
+  View<double> u;
+
+  HALOSTEP_HOST_DEVICE void operator()(Index3 node) const {
+    if (!std::isfinite(u[node])) u[node] = 0;
+  }
+};
+
+struct Clear {
+  View<float> values;
+
+  HALOSTEP_HOST_DEVICE void operator()(Index3 node) const { values[node] = 0; }
 };
 
 struct FillCorner {
@@ -50,11 +74,13 @@ struct AddConstant {
 
 struct Difference {
   Box owned;
+  View<const std::uint8_t> kinds;
   View<const double> u;
   View<double> to;
 
   HALOSTEP_HOST_DEVICE void operator()(Index3 node) const {
-    to[node] = owned.contains(node) && std::isfinite(to[node]) ? to[node] - u[node] : 0;
+    const bool counts = owned.contains(node) && has_kind(kinds, node, node_kind::inside);
+    to[node] = counts && std::isfinite(to[node]) ? to[node] - u[node] : 0;
   }
 };
 
@@ -65,7 +91,28 @@ struct Value {
   HALOSTEP_HOST_DEVICE void operator()(Index3 node) const { to[node] = values[node]; }
 };
 
+struct ValueInside {
+  View<const std::uint8_t> kinds;
+  View<const double> u;
+  View<double> to;
+
+  HALOSTEP_HOST_DEVICE void operator()(Index3 node) const {
+    constexpr double missing = std::numeric_limits<double>::quiet_NaN();
+    to[node] = has_kind(kinds, node, node_kind::inside) ? u[node] : missing;
+  }
+};
+
+struct Inside {
+  View<const std::uint8_t> kinds;
+  View<std::int8_t> to;
+
+  HALOSTEP_HOST_DEVICE void operator()(Index3 node) const {
+    to[node] = has_kind(kinds, node, node_kind::inside) ? 1 : 0;
+  }
+};
+
 struct Contact {
+  View<const std::uint8_t> kinds;
   View<const double> u;
   Obstacles obstacles;
   View<std::int8_t> to;
@@ -74,7 +121,7 @@ struct Contact {
     const double value = u[node];
     const int above = value >= obstacles.upper[node] ? 1 : 0;
     const int side = value <= obstacles.lower[node] ? -1 : above;
-    to[node] = static_cast<std::int8_t>(side);
+    to[node] = static_cast<std::int8_t>(has_kind(kinds, node, node_kind::inside) ? side : 0);
   }
 };
 
@@ -87,8 +134,19 @@ void put_reference_in_next(const FineGrid& fine_grid, const ArrayOrConstant& obs
 
 void start_second_order_step(const FineGrid& fine_grid, const BackwardDifference& difference,
                              View<double> older, View<double> rhs) {
+  const VaryingOperator* varying = fine_grid.varying_operator();
   for_each(fine_grid.device(), fine_grid.block().stored & fine_grid.unknowns(),
-           SecondOrderStart{difference, fine_grid.current().view(), older, rhs});
+           SecondOrderStart{difference, fine_grid.current().view(), older, rhs, varying != nullptr,
+                            varying != nullptr ? varying->cells() : CellWeights{}});
+}
+
+void zero_undefined(const FineGrid& fine_grid, const Box& box) {
+  for_each(fine_grid.device(), box, ZeroIfUndefined{fine_grid.current().view()});
+  for_each(fine_grid.device(), box, ZeroIfUndefined{fine_grid.next().view()});
+}
+
+void clear(const Device& device, View<float> values, const Box& box) {
+  for_each(device, box, Clear{values});
 }
 
 void fill_undefined_corners(const FineGrid& fine_grid) {
@@ -103,9 +161,9 @@ void add_to_iterate(const FineGrid& fine_grid, double constant) {
 }
 
 void subtract_iterate_from_next(const FineGrid& fine_grid) {
-  for_each(
-      fine_grid.device(), fine_grid.block().stored,
-      Difference{fine_grid.block().owned, fine_grid.current().view(), fine_grid.next().view()});
+  for_each(fine_grid.device(), fine_grid.block().stored,
+           Difference{fine_grid.block().owned, fine_grid.linear_operator().kinds(),
+                      fine_grid.current().view(), fine_grid.next().view()});
 }
 
 void read_values(const FineGrid& fine_grid, const ArrayOrConstant& values, const Box& box,
@@ -116,13 +174,28 @@ void read_values(const FineGrid& fine_grid, const ArrayOrConstant& values, const
            [&](View<double> packed) { for_each(fine_grid.device(), box, Value{values, packed}); });
 }
 
+void read_solution(const FineGrid& fine_grid, const Box& box, std::span<double> to) {
+  const ProfileRange range("obstacle: read values");
+  download(fine_grid.device(), box, to, [&](View<double> packed) {
+    for_each(fine_grid.device(), box,
+             ValueInside{fine_grid.linear_operator().kinds(), fine_grid.current().view(), packed});
+  });
+}
+
+void read_inside(const FineGrid& fine_grid, const Box& box, std::span<std::int8_t> to) {
+  download(fine_grid.device(), box, to, [&](View<std::int8_t> packed) {
+    for_each(fine_grid.device(), box, Inside{fine_grid.linear_operator().kinds(), packed});
+  });
+}
+
 void read_contact(const FineGrid& fine_grid, const Obstacles& obstacles, const Box& box,
                   std::span<std::int8_t> to) {
   HALOSTEP_ASSERT(std::ssize(to) == box.size());
   download(fine_grid.device(), box, to, [&](View<std::int8_t> packed) {
     zero(fine_grid.device(), packed.data, to.size());
     for_each(fine_grid.device(), box & fine_grid.unknowns(),
-             Contact{fine_grid.current().view(), obstacles, packed});
+             Contact{fine_grid.linear_operator().kinds(), fine_grid.current().view(), obstacles,
+                     packed});
   });
 }
 

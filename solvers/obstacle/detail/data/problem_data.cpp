@@ -1,6 +1,5 @@
 #include <halostep/solvers/obstacle/detail/data/problem_data.hpp>
 
-#include <halostep/comm/detail/halo/halo_exchange.hpp>
 #include <halostep/core/detail/device/profile_range.hpp>
 #include <halostep/core/detail/grid/copy.hpp>
 #include <halostep/solvers/obstacle/detail/data/fields.hpp>
@@ -11,15 +10,24 @@ namespace {
 
 /// A source that changes is sampled straight into each step's right-hand side.
 bool keeps_source_array(const Problem& problem) {
-  return !is_uniform(problem.source) && !(problem.steps && depends_on_time(problem.source));
+  return !has_varying_operator(problem) && !is_uniform(problem.source) &&
+         !(problem.steps && depends_on_time(problem.source));
+}
+
+/// With constant coefficients, implicit Euler finds the last solution in its right-hand side.
+bool keeps_older_array(const Problem& problem) {
+  return problem.steps && (problem.steps->second_order || has_varying_operator(problem));
 }
 
 }  // namespace
 
 int ProblemData::array_count(const Problem& problem) {
-  return (is_uniform(problem.obstacle) ? 0 : 1) + (is_uniform(problem.upper_obstacle) ? 0 : 1) +
-         (keeps_source_array(problem) ? 1 : 0) + (problem.steps ? 1 : 0) +
-         (problem.steps && problem.steps->second_order ? 1 : 0);
+  int count = 0;
+  if (has_varying_operator(problem))
+    count = Discretisation::keeps_arrays(problem) ? Discretisation::array_count(problem) : 1;
+  return count + (is_uniform(problem.obstacle) ? 0 : 1) +
+         (is_uniform(problem.upper_obstacle) ? 0 : 1) + (keeps_source_array(problem) ? 1 : 0) +
+         (problem.steps ? 1 : 0) + (keeps_older_array(problem) ? 1 : 0);
 }
 
 ProblemData::ProblemData(const Problem& problem, FineGrid& fine_grid)
@@ -27,7 +35,7 @@ ProblemData::ProblemData(const Problem& problem, FineGrid& fine_grid)
       grid_(problem.grid),
       start_time_(problem.start_time),
       steps_(problem.steps),
-      nan_causes_(nan_causes_of(problem)) {
+      loader_(problem, fine_grid) {
   const ProfileRange range("obstacle: load data");
   const Device& device = fine_grid.device();
   if (const auto* formula = std::get_if<Formula>(&problem.boundary)) boundary_formula_ = *formula;
@@ -43,28 +51,44 @@ ProblemData::ProblemData(const Problem& problem, FineGrid& fine_grid)
     if (!is_uniform(problem.upper_obstacle)) upper_array_.emplace(device, fine_grid.block());
     if (keeps_source_array(problem)) source_array_.emplace(device, fine_grid.block());
     if (steps_) rhs_array_.emplace(device, fine_grid.block());
-    if (steps_ && steps_->second_order) older_array_.emplace(device, fine_grid.block());
+    if (keeps_older_array(problem)) older_array_.emplace(device, fine_grid.block());
     if (steps_ && !older_array_) blas();  // implicit Euler needs it, so a failure should come here
   });
+  const double first_time = time_after(1);
+  if (VaryingOperator* varying = fine_grid.varying_operator())
+    discretisation_.emplace(problem, loader_, *varying, first_time);
   // This only checks the exact solution, so that a bad one is reported before the solve.
   load_exact(time_after(steps_ ? steps_->count : 1));
+  load_initial(initial);
 
-  fill(initial, start_time_, {fine_grid.unknowns()}, fine_grid.current());
-  fine_grid.comm().collective_try([&] {
-    checks(start_time_)
-        .finite("initial value", {fine_grid.current().view()}, fine_grid.owned_unknowns());
-  });
-
-  const double first_time = time_after(1);
   obstacle_values_ = {load(obstacle_, first_time, obstacle_array_),
                       load(upper_, first_time, upper_array_)};
   load_boundary(first_time);
   check_obstacle_and_boundary(first_time);
-  source_values_ = load(source_, first_time,
-                        source_array_ || is_uniform(problem.source) ? source_array_ : rhs_array_);
-  check_source(source_values_, first_time);
+  if (discretisation_) {
+    zero_undefined(fine_grid, fine_grid.block().stored);
+    discretisation_->assemble(first_time, obstacle_values_);
+    source_values_ = discretisation_->load();
+  } else {
+    source_values_ = load(source_, first_time,
+                          source_array_ || is_uniform(problem.source) ? source_array_ : rhs_array_);
+    check_source(source_values_, first_time);
+  }
   if (steps_) load_changing_data(start_time_);
   if (!steps_) fine_grid.set_data(source_values_, obstacle_values_);
+  loader_.release_buffers();
+}
+
+void ProblemData::load_initial(const Sampler& initial) {
+  loader_.fill(initial, start_time_, {fine_grid_->unknowns()}, fine_grid_->current().view());
+  fine_grid_->comm().collective_try([&] {
+    loader_.checks(start_time_, node_kind::inside)
+        .finite("initial value", {fine_grid_->current().view()}, fine_grid_->owned_unknowns());
+  });
+  const VaryingOperator* varying = fine_grid_->varying_operator();
+  if (varying == nullptr || !varying->cells().has_flux_wall || initial.uniform_value(0)) return;
+  load_boundary(start_time_);
+  extend_across_wall(loader_, *fine_grid_);
 }
 
 double ProblemData::time_after(std::int64_t step) const {
@@ -79,17 +103,17 @@ void ProblemData::load_step(std::int64_t step) {
   const Array& rhs_array = *rhs_array_;
   const BackwardDifference difference = BackwardDifference::of(*steps_, step);
   const double time = time_after(step);
+  const bool has_moved = discretisation_ && discretisation_->move_domain(time);
   load_changing_data(time);
-  if (obstacle_.depends_on_time() || upper_.depends_on_time() || boundary_.depends_on_time())
+  // Nodes that have come into the domain have had no check yet.
+  if (has_moved && !boundary_.depends_on_time()) load_boundary(time);
+  if (has_moved || obstacle_.depends_on_time() || upper_.depends_on_time() ||
+      boundary_.depends_on_time())
     check_obstacle_and_boundary(time);
 
   const View<double> rhs = rhs_array.view();
-  if (source_array_) {
-    copy(fine_grid_->device(), source_array_->view(), rhs, fine_grid_->block().stored);
-  } else {
-    source_.sample(time, fine_grid_->block().stored, rhs);
-  }
-  if (source_.depends_on_time()) check_source({rhs}, time);
+  load_rhs(time, rhs);
+  lacks_rhs_ = false;
   if (older_array_) {
     start_second_order_step(*fine_grid_, difference, older_array_->view(), rhs);
   } else {
@@ -99,34 +123,79 @@ void ProblemData::load_step(std::int64_t step) {
   fine_grid_->set_data({rhs}, obstacle_values_);
 }
 
+/// Sets g to the source of a step.
+void ProblemData::load_rhs(double time, View<double> rhs) {
+  const Box& stored = fine_grid_->block().stored;
+  if (discretisation_) discretisation_->assemble(time, obstacle_values_);
+  if (discretisation_ || source_array_)
+    return copy(fine_grid_->device(), source_values_.array, rhs, stored);
+  source_.sample(time, stored, rhs);
+  if (source_.depends_on_time()) check_source({rhs}, time);
+}
+
+/// On the owned nodes. It may be in the fine grid's next array, which must then be restored.
+ArrayOrConstant ProblemData::source_of_step() {
+  if (discretisation_ || !steps_ || !source_.depends_on_time()) return source_values_;
+  const double time = time_after(loaded_step_);
+  if (const auto value = source_.uniform_value(time)) return {{}, *value};
+  source_.sample(time, fine_grid_->block().owned, fine_grid_->next().view());
+  return {fine_grid_->next().view()};
+}
+
 /// Implicit Euler keeps no old solution, but its right-hand side gives u_old = (g - f) dt.
 double ProblemData::change_in_step() {
   if (!steps_ || !rhs_array_) return 0;
   if (older_array_) return largest_change(*fine_grid_, older_array_->view(), {{}, 0}, 1);
-  ArrayOrConstant source = source_values_;
-  if (source_.depends_on_time()) {
-    source = {fine_grid_->next().view()};
-    source_.sample(time_after(loaded_step_), fine_grid_->owned_unknowns(),
-                   fine_grid_->next().view());
-  }
-  return largest_change(*fine_grid_, rhs_array_->view(), source, length_of(*steps_, loaded_step_));
+  const ArrayOrConstant source = source_of_step();
+  const double change =
+      largest_change(*fine_grid_, rhs_array_->view(), source, length_of(*steps_, loaded_step_));
+  if (source.array.data == fine_grid_->next().view().data) fine_grid_->restore_next();
+  return change;
+}
+
+PartialIntegrals ProblemData::integrate() {
+  const ProfileRange range("obstacle: integrals");
+  const ArrayOrConstant source = source_of_step();
+  const LinearOperator& a = fine_grid_->linear_operator();
+  PartialIntegrals sums =
+      a.integrate({fine_grid_->rhs(), obstacle_values_}, source, fine_grid_->current().view());
+  if (source.array.data == fine_grid_->next().view().data) fine_grid_->restore_next();
+  if (!a.is_symmetric()) sums.energy = std::numeric_limits<double>::quiet_NaN();
+  if (lacks_rhs_) sums.contact_force = std::numeric_limits<double>::quiet_NaN();
+  return fine_grid_->comm().sum(sums);
+}
+
+void ProblemData::read_multiplier(const Box& box, std::span<double> to) const {
+  if (steps_ && loaded_step_ == 0) return static_cast<void>(std::ranges::fill(to, 0.0));
+  const ArrayOrConstant unknown{{}, std::numeric_limits<double>::quiet_NaN()};
+  const StepData data{lacks_rhs_ ? unknown : fine_grid_->rhs(), obstacle_values_};
+  download(fine_grid_->device(), box, to, [&](View<double> packed) {
+    fine_grid_->linear_operator().multiplier(data, fine_grid_->current().view(), box, packed);
+  });
 }
 
 void ProblemData::serialize(const StateArchive& archive, std::int64_t step, bool is_open) {
-  if (archive.restores() && is_open) load_step(step);
-  if (archive.restores() && !is_open) load_changing_data(time_after(step));
+  bool has_rhs = loaded_step_ > 0 && !lacks_rhs_;
+  if (archive.restores()) {
+    has_rhs = is_open || archive.has_array("rhs");
+    if (has_rhs) load_step(step);
+    if (!has_rhs) load_changing_data(time_after(step));
+    loaded_step_ = step;
+    lacks_rhs_ = !has_rhs && step > 0;
+  }
   serialize_array(archive, "u", fine_grid_->current());
   if (older_array_) serialize_array(archive, "older_u", *older_array_);
-  if (rhs_array_ && is_open) serialize_array(archive, "rhs", *rhs_array_);
+  if (rhs_array_ && has_rhs) serialize_array(archive, "rhs", *rhs_array_);
+  if (archive.restores()) loader_.release_buffers();
 }
 
 void ProblemData::serialize_array(const StateArchive& archive, const std::string& name,
                                   const Array& array) {
   if (archive.restores()) {
-    return fill(Sampler(fine_grid_->device(), grid_, archive.array(name, grid_.shape)), 0,
-                {grid_.nodes()}, array);
+    return loader_.fill(Sampler(fine_grid_->device(), grid_, archive.array(name, grid_.shape)), 0,
+                        {grid_.nodes()}, array.view());
   }
-  archive.save_array(name, {grid_.shape, fine_grid_->block().owned,
+  archive.save_array(name, {grid_.shape, fine_grid_->reported(),
                             [fine_grid = fine_grid_, view = array.view()](const Box& box, auto to) {
                               read_values(*fine_grid, {view}, box, to);
                             }});
@@ -150,36 +219,20 @@ std::optional<ErrorNorms> ProblemData::error(double time) {
   return all;
 }
 
-/// Fills the stored nodes of the boxes. A formula gives the halo itself; stored data is exchanged.
-void ProblemData::fill(const Sampler& sampler, double time, const std::vector<Box>& boxes,
-                       const Array& array) {
-  const Block& block = fine_grid_->block();
-  const auto sample = [&](const Box& within) {
-    for (const Box& box : boxes) sampler.sample(time, box & within, array.view());
-  };
-  if (!sampler.is_stored()) return sample(block.stored);
-  fine_grid_->comm().collective_try([&] { sample(block.owned); });
-  HaloSetup once = fine_grid_->setup();
-  once.halo.reach = Halo::Reach::corners;
-  once.route = HaloRoute::pinned;
-  HaloExchange(once).exchange(array.view());
-}
-
 /// Samples into the array if there is one, and otherwise gives the constant.
 ArrayOrConstant ProblemData::load(const Sampler& sampler, double time,
                                   const std::optional<Array>& array) {
   if (!array) return {{}, sampler.uniform_value(time).value_or(0)};
-  fill(sampler, time, {grid_.nodes()}, *array);
+  loader_.fill(sampler, time, {grid_.nodes()}, array->view());
   return {array->view()};
 }
 
 /// Into both arrays of the iterate, since a pass writes only the unknowns.
 void ProblemData::load_boundary(double time) {
-  const std::vector<Box> faces = difference(grid_.nodes(), fine_grid_->unknowns());
-  fill(boundary_, time, faces, fine_grid_->current());
+  const std::vector<Box> faces = difference(fine_grid_->block().stored, fine_grid_->unknowns());
+  loader_.fill(boundary_, time, faces, fine_grid_->current().view());
   for (const Box& face : faces) {
-    copy(fine_grid_->device(), fine_grid_->current().view(), fine_grid_->next().view(),
-         face & fine_grid_->block().stored);
+    copy(fine_grid_->device(), fine_grid_->current().view(), fine_grid_->next().view(), face);
   }
 }
 
@@ -194,7 +247,8 @@ void ProblemData::load_exact(double time) {
   if (!exact_) return;
   fine_grid_->comm().collective_try([&] {
     exact_->sample(time, fine_grid_->block().owned, fine_grid_->next().view());
-    checks(time).finite("exact solution", {fine_grid_->next().view()}, fine_grid_->block().owned);
+    loader_.checks(time, node_kind::inside)
+        .finite("exact solution", {fine_grid_->next().view()}, fine_grid_->block().owned);
   });
 }
 
@@ -202,7 +256,7 @@ void ProblemData::check_obstacle_and_boundary(double time) const {
   const Communicator& comm = fine_grid_->comm();
   const View<const double> u = fine_grid_->current().view();
   const std::vector<Box> faces = difference(fine_grid_->block().owned, fine_grid_->unknowns());
-  const DataChecks check = checks(time);
+  const DataChecks check = loader_.checks(time);
   comm.collective_try([&] { check.obstacles(obstacle_values_, fine_grid_->block().owned); });
   const bool is_clean = std::ranges::all_of(
       faces, [&](const Box& face) { return check.is_clean_boundary(u, obstacle_values_, face); });
@@ -212,6 +266,8 @@ void ProblemData::check_obstacle_and_boundary(double time) const {
     for (const Box& face : faces) check.finite("boundary", {u}, face);
   });
   fill_undefined_corners(*fine_grid_);
+  for (const Box& face : difference(fine_grid_->block().stored, fine_grid_->unknowns()))
+    zero_undefined(*fine_grid_, face);
   const double slack = boundary_slack(time);
   comm.collective_try([&] {
     for (const Box& face : faces) check.boundary_between(u, obstacle_values_, face, slack);
@@ -236,12 +292,7 @@ double ProblemData::boundary_slack(double time) const {
 
 void ProblemData::check_source(const ArrayOrConstant& values, double time) const {
   fine_grid_->comm().collective_try(
-      [&] { checks(time).finite("source", values, fine_grid_->owned_unknowns()); });
-}
-
-DataChecks ProblemData::checks(double time) const {
-  return {fine_grid_->device(), grid_, fine_grid_->unknowns(), nan_causes_,
-          steps_ ? std::optional(time) : std::nullopt};
+      [&] { loader_.checks(time).finite("source", values, fine_grid_->owned_unknowns()); });
 }
 
 /// Made on first use, because starting cuBLAS takes longer than many a steady solve.

@@ -6,8 +6,7 @@
 #include <halostep/core/detail/grid/sample.hpp>
 #include <halostep/core/detail/math/blas.hpp>
 #include <halostep/core/detail/state/state_archive.hpp>
-#include <halostep/solvers/obstacle/detail/data/data_checks.hpp>
-#include <halostep/solvers/obstacle/detail/fine_grid.hpp>
+#include <halostep/solvers/obstacle/detail/domain/discretisation.hpp>
 #include <halostep/solvers/obstacle/result.hpp>
 
 namespace halostep::obstacle {
@@ -16,7 +15,7 @@ namespace halostep::obstacle {
 /// sampled once, and what is the same at every node takes no array. Calls are collective.
 class ProblemData {
  public:
-  /// How many arrays of the block's size it allocates for this problem.
+  /// How many arrays of the block's size it keeps for this problem.
   static int array_count(const Problem& problem);
 
   /// Checks the data of the first step, and leaves the fine grid as it is at the start time. A
@@ -34,8 +33,18 @@ class ProblemData {
   double change_in_step();
 
   /// Saves or restores the iterate, and what it needs of the steps before. Restoring loads the data
-  /// of `step`. If that step `is_open` to more iterations, it also sets the fine grid's system.
+  /// of `step` and sets the fine grid's system, as it must if that step `is_open` to iterations.
   void serialize(const StateArchive& archive, std::int64_t step, bool is_open);
+
+  [[nodiscard]] DataLoader& loader() { return loader_; }
+
+  /// Of the iterate, in the step that is loaded. It overwrites the unknowns of the next array.
+  PartialIntegrals integrate();
+  /// Fills host memory with the multiplier on a box. It is not collective.
+  void read_multiplier(const Box& box, std::span<double> to) const;
+  [[nodiscard]] bool has_outside() const {
+    return discretisation_ && discretisation_->has_outside();
+  }
 
   /// The error of the iterate, if there is an exact solution. It overwrites the fine grid's next
   /// array, boundary and all, so it is for the end of a run.
@@ -44,7 +53,9 @@ class ProblemData {
  private:
   using Array = DistributedArray<double>;
 
-  void fill(const Sampler& sampler, double time, const std::vector<Box>& boxes, const Array& array);
+  void load_initial(const Sampler& initial);
+  void load_rhs(double time, View<double> rhs);
+  ArrayOrConstant source_of_step();
   ArrayOrConstant load(const Sampler& sampler, double time, const std::optional<Array>& array);
   void serialize_array(const StateArchive& archive, const std::string& name, const Array& array);
   void load_boundary(double time);
@@ -53,14 +64,14 @@ class ProblemData {
   [[nodiscard]] double boundary_slack(double time) const;
   void check_source(const ArrayOrConstant& values, double time) const;
   void load_exact(double time);
-  [[nodiscard]] DataChecks checks(double time) const;
   Blas& blas();
 
   FineGrid* fine_grid_;
   Grid grid_;
   double start_time_;
   std::optional<TimeSteps> steps_;
-  NanCauses nan_causes_;
+  DataLoader loader_;
+  std::optional<Discretisation> discretisation_;  ///< only if the coefficients vary
   Sampler obstacle_;
   Sampler upper_;
   Sampler source_;
@@ -75,6 +86,7 @@ class ProblemData {
   Obstacles obstacle_values_;
   ArrayOrConstant source_values_;
   std::int64_t loaded_step_ = 0;
+  bool lacks_rhs_ = false;  ///< true if a state of format 1 has ended with the step
   std::unique_ptr<Blas> blas_;
 };
 

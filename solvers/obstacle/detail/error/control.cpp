@@ -1,5 +1,8 @@
 #include <halostep/solvers/obstacle/detail/error/control.hpp>
 
+#include <halostep/solvers/obstacle/detail/error/aggregation_estimator.hpp>
+#include <halostep/solvers/obstacle/detail/error/geometric_estimator.hpp>
+
 namespace halostep::obstacle {
 namespace {
 
@@ -21,6 +24,9 @@ constexpr double max_rounding_share = 1e-9;
 constexpr double min_warned_share = 1e-6;
 /// Near underflow, a solution that decays to zero has no digits left to judge.
 constexpr double smallest_limit = 1e-290;
+
+/// An estimate is about this many times the error.
+constexpr double estimate_margin = 2;
 
 /// A cycle or a Newton step helps if it brings the estimate below this share of the best so far.
 constexpr double helpful_share = 0.8;
@@ -46,8 +52,9 @@ std::int64_t iterations_per_correction(Method method) {
 
 ErrorControl::ErrorControl(const Problem& problem, const Options& options,
                            const IterationSettings& settings, FineGrid& fine_grid,
-                           ProblemData& data, multigrid::Hierarchy* hierarchy, Result& result)
-    : criteria_{options.tolerance, settings.relaxation, Stencil(problem).jacobi_radius(),
+                           ProblemData& data, Iteration& iteration, NullSpace* null_space,
+                           Result& result)
+    : criteria_{options.tolerance, settings.relaxation, fine_grid.jacobi_radius(),
                 problem.grid.shape},
       error_tolerance_(options.error_tolerance),
       settings_(settings),
@@ -55,8 +62,25 @@ ErrorControl::ErrorControl(const Problem& problem, const Options& options,
       fine_grid_(&fine_grid),
       data_(&data),
       result_(&result),
-      estimator_(problem, fine_grid, hierarchy) {
-  if (is_singular(problem)) null_space_.emplace(problem);
+      grid_(problem.grid),
+      null_space_(null_space) {
+  if (fine_grid.varying_operator() != nullptr) {
+    estimator_ =
+        std::make_unique<AggregationEstimator>(fine_grid, iteration.aggregation_multigrid());
+  } else {
+    estimator_ = std::make_unique<GeometricEstimator>(problem, fine_grid, iteration.hierarchy());
+  }
+}
+
+bool ErrorControl::sweeps() const {
+  return settings_.method == Method::jacobi || settings_.method == Method::red_black;
+}
+
+/// A stiff body that floats in a soft medium can be far from its place while the residual is tiny.
+/// Sweeps could not move it, and must stop alike on any number of ranks, so they keep the plain
+/// rule.
+bool ErrorControl::distrusts_residual() const {
+  return fine_grid_->varying_operator() != nullptr && !sweeps();
 }
 
 void ErrorControl::begin_step(double reference_residual, double first_residual) {
@@ -76,11 +100,15 @@ void ErrorControl::restart_step() {
 }
 
 void ErrorControl::find_solvability() {
-  if (!null_space_) return;
+  if (null_space_ == nullptr) return;
   const NullSpace::Balance balance = null_space_->balance(
       *fine_grid_, std::min(criteria_.tolerance, default_tolerance) * reference_residual_);
   result_->solvability = balance.solvability;
   least_residual_ = balance.least_residual;
+  if (const auto node = balance.node) {
+    result_->closed_region = {grid_.coordinate(0, node->x), grid_.coordinate(1, node->y),
+                              grid_.coordinate(2, node->z)};
+  }
 }
 
 bool ErrorControl::can_converge() const {
@@ -95,25 +123,26 @@ Status ErrorControl::review(Status status, const Norms& norms, std::int64_t done
   }
   const bool has_stalled = status == Status::stalled;
   if (has_stalled && monitor().stalls_early()) {
-    step_.demands.is_patient = !is_hopeless(iterate_with(norms, done));
+    step_.demands.is_patient = !is_hopeless(iterate_with(norms, done, true));
     if (step_.demands.is_patient && done < settings_.limit) return Status::running;
     status = step_.demands.is_patient ? Status::iteration_limit : monitor().status_of_stall(norms);
   }
   const bool is_at_plateau = has_stalled || norms.residual > monitor().target(norms);
-  if (null_space_ && result_->solvability == Solvability::zero_mean) {
+  if (null_space_ != nullptr && result_->solvability != Solvability::unique) {
     null_space_->remove_mean(*fine_grid_);
     fine_grid_->norms(fine_grid_->current().view());
   }
   if (status == Status::converged || (status == Status::stalled && step_.has_passed))
     return review_error(norms, is_at_plateau, done);
-  set_estimate(estimator_.estimate(iterate_with(norms, done)));
+  set_estimate(estimator_->estimate(iterate_with(norms, done, true)));
   return status;
 }
 
-ErrorEstimator::Iterate ErrorControl::iterate_with(const Norms& norms, std::int64_t done) const {
+ErrorEstimator::Iterate ErrorControl::iterate_with(const Norms& norms, std::int64_t done,
+                                                   bool is_final) const {
   const std::int64_t corrections = done / iterations_per_correction(settings_.method);
   return {norms, fine_grid_->extremes(), result_->solvability != Solvability::unique,
-          corrections - 1};
+          corrections - 1, is_final};
 }
 
 bool ErrorControl::is_hopeless(const ErrorEstimator::Iterate& iterate) {
@@ -122,13 +151,15 @@ bool ErrorControl::is_hopeless(const ErrorEstimator::Iterate& iterate) {
   const double affordable = max_time_constant_updates / static_cast<double>(shape.product());
   const double least = max_time_constant * squared / 100;
   const double most = settings_.method == Method::multigrid ? least : max_time_constant * squared;
-  return estimator_.time_constant(iterate) > std::clamp(affordable, least, most);
+  return estimator_->time_constant(iterate) > std::clamp(affordable, least, most);
 }
 
 /// The residual has passed its test. `has_stalled` says that it will not fall any further.
 Status ErrorControl::review_error(const Norms& norms, bool has_stalled, std::int64_t done) {
   step_.has_passed = true;
-  const Limits limits = estimate_step(iterate_with(norms, done));
+  const bool is_final =
+      has_stalled || done >= settings_.limit || criteria_.tolerance > default_tolerance;
+  const Limits limits = estimate_step(iterate_with(norms, done, is_final));
   Status failure = Status::ill_conditioned;
   if (latest_estimate_ > limits.wanted && !has_stalled && plan_round(norms, limits)) {
     if (done < settings_.limit) return Status::running;
@@ -144,13 +175,13 @@ Status ErrorControl::review_error(const Norms& norms, bool has_stalled, std::int
 ErrorControl::Limits ErrorControl::estimate_step(const ErrorEstimator::Iterate& iterate) {
   const Range& u = iterate.extremes.solution;
   if (!steps_) {
-    set_estimate(estimator_.estimate(iterate));
+    set_estimate(estimator_->estimate(iterate));
     // If the solution is max(obstacle, 0), which may be zero, the first guess gives the scale.
     const double root_count = std::sqrt(static_cast<double>(fine_grid_->unknowns().size()));
     const double guess = reference_residual_ == 0 ? first_residual_ / root_count : 0;
     return limits_for(iterate, std::max(u.magnitude(), guess));
   }
-  set_estimate(estimator_.bound(iterate.extremes));
+  set_estimate(estimator_->bound(iterate.extremes));
   const auto is_settled = [&](const Limits& limits) {
     return latest_estimate_ <= limits.wanted &&
            (latest_estimate_ <= limits.large || result_->error_is_large);
@@ -164,7 +195,7 @@ ErrorControl::Limits ErrorControl::estimate_step(const ErrorEstimator::Iterate& 
   const double change = data_->change_in_step();
   limits = limits_for(iterate, change);
   if (is_settled(limits)) return limits;
-  set_estimate(estimator_.estimate(iterate));
+  set_estimate(estimator_->estimate(iterate));
   return limits_for(iterate, change);
 }
 
@@ -177,11 +208,11 @@ ErrorControl::Limits ErrorControl::limits_for(const ErrorEstimator::Iterate& ite
   const double negligible = std::max(criteria_.tolerance * (steps_ ? u.width() : scale), rounding);
   double large = large_share * scale;
   if (steps_) {
-    const double amplified = rounding * estimator_.amplification();
+    const double amplified = rounding * estimator_->amplification();
     large = std::max({large, negligible, std::min(amplified, max_rounding_share * u.magnitude())});
   }
   // A mere bound is no reason to fail a step, only to warn.
-  const bool is_loose = criteria_.tolerance > default_tolerance || estimator_.lacks_memory();
+  const bool is_loose = criteria_.tolerance > default_tolerance || estimator_->lacks_memory();
   double needed = is_loose ? no_limit : large;
   if (error_tolerance_) {
     const std::int64_t count = steps_ ? steps_->count : 1;
@@ -192,26 +223,34 @@ ErrorControl::Limits ErrorControl::limits_for(const ErrorEstimator::Iterate& ite
   }
   // If rounding errors keep the residual above the tolerance, the tolerance applies to the error.
   const bool is_blind = !is_loose && monitor().relative(iterate.norms) > criteria_.tolerance;
-  if (!is_blind) return {large, needed, needed};
+  if (distrusts_residual() && !is_blind) {
+    const double wanted = std::min(needed, estimate_margin * negligible);
+    return {large, needed, wanted, std::clamp(max_rounding_share * u.magnitude(), wanted, needed)};
+  }
+  if (!is_blind) return {large, needed, needed, needed};
   // An error that hides behind a large constant then deserves a warning too.
   if (!steps_) large = std::min(large, std::max(large_share * u.width(), min_warned_share * scale));
-  return {large, needed, std::min(needed, negligible)};
+  return {large, needed, std::min(needed, negligible), needed};
 }
 
 /// Prepares the iterations before the next review, and returns false if they would not help.
 bool ErrorControl::plan_round(const Norms& norms, const Limits& limits) {
-  if (settings_.method == Method::jacobi || settings_.method == Method::red_black) {
-    // Once the slowest error dominates, it falls with the residual.
-    step_.demands.max_residual = norms.residual * limits.wanted / latest_estimate_ / 2;
+  if (sweeps()) {
+    // Once the slowest error dominates, it falls with the residual. Aggregation's estimate differs
+    // a little between rank counts, and the sweeps should not, so its factor is a power of 16.
+    double factor = limits.wanted / latest_estimate_ / 2;
+    if (fine_grid_->varying_operator() != nullptr)
+      factor = std::exp2(4 * std::floor(std::log2(factor) / 4));
+    step_.demands.max_residual = norms.residual * factor;
     return !monitor().at_rounding_level(norms);
   }
   const bool has_helped = latest_estimate_ < helpful_share * step_.best_estimate;
   if (has_helped) step_.best_estimate = latest_estimate_;
   step_.idle_rounds = has_helped ? 0 : step_.idle_rounds + 1;
-  return step_.idle_rounds < (latest_estimate_ > limits.needed ? max_idle_rounds : 1);
+  return step_.idle_rounds < (latest_estimate_ > limits.urged ? max_idle_rounds : 1);
 }
 
-void ErrorControl::bound_open_step() { set_estimate(estimator_.bound(fine_grid_->extremes())); }
+void ErrorControl::bound_open_step() { set_estimate(estimator_->bound(fine_grid_->extremes())); }
 
 void ErrorControl::set_estimate(double estimate) {
   latest_estimate_ = estimate;
@@ -236,7 +275,7 @@ void ErrorControl::serialize(const StateArchive& archive) {
   } else {
     // The steps' residuals are all that is known of their errors, and only the last reference.
     for (const StepRecord& step : result_->steps)
-      earlier_estimates_ += estimator_.bound({step.residual * reference_residual_, Range::none()});
+      earlier_estimates_ += estimator_->bound({step.residual * reference_residual_, Range::none()});
   }
   if (!archive.restores()) return;
   set_estimate(latest_estimate_);

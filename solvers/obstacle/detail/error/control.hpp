@@ -3,7 +3,7 @@
 #include <halostep/solvers/obstacle/detail/data/problem_data.hpp>
 #include <halostep/solvers/obstacle/detail/error/estimator.hpp>
 #include <halostep/solvers/obstacle/detail/iteration/iteration.hpp>
-#include <halostep/solvers/obstacle/detail/singular.hpp>
+#include <halostep/solvers/obstacle/detail/singular/null_space.hpp>
 
 namespace halostep::obstacle {
 
@@ -13,7 +13,7 @@ namespace halostep::obstacle {
 class ErrorControl {
  public:
   ErrorControl(const Problem& problem, const Options& options, const IterationSettings& settings,
-               FineGrid& fine_grid, ProblemData& data, multigrid::Hierarchy* hierarchy,
+               FineGrid& fine_grid, ProblemData& data, Iteration& iteration, NullSpace* null_space,
                Result& result);
 
   /// Takes the residuals of max(obstacle, 0) and of the first guess, which was measured last.
@@ -37,7 +37,7 @@ class ErrorControl {
   void serialize(const StateArchive& archive);
   /// False for a state of format 1.
   static bool is_in(const StateArchive& archive) { return archive.has("error.latest"); }
-  void release_memory() { estimator_.release_memory(); }
+  void release_memory() { estimator_->release_memory(); }
 
  private:
   /// What the reviews of one step have concluded so far.
@@ -53,9 +53,14 @@ class ErrorControl {
     double large;   ///< above this, the error is large
     double needed;  ///< above this, the step fails
     double wanted;  ///< down to this, the step goes on while that helps
+    double urged;   ///< above this, it goes on for a while even if that does not seem to help
   };
 
-  [[nodiscard]] ErrorEstimator::Iterate iterate_with(const Norms& norms, std::int64_t done) const;
+  [[nodiscard]] ErrorEstimator::Iterate iterate_with(const Norms& norms, std::int64_t done,
+                                                     bool is_final) const;
+  [[nodiscard]] bool sweeps() const;
+  /// Whether the tolerance applies to the error as well as to the residual.
+  [[nodiscard]] bool distrusts_residual() const;
   void find_solvability();
   bool is_hopeless(const ErrorEstimator::Iterate& iterate);
   Status review_error(const Norms& norms, bool has_stalled, std::int64_t done);
@@ -71,8 +76,9 @@ class ErrorControl {
   FineGrid* fine_grid_;
   ProblemData* data_;
   Result* result_;
-  ErrorEstimator estimator_;
-  std::optional<NullSpace> null_space_;
+  Grid grid_;
+  std::unique_ptr<ErrorEstimator> estimator_;
+  NullSpace* null_space_;
   double least_residual_ = 0;
   double earlier_estimates_ = 0;  ///< the sum over the steps before the latest
   bool was_large_ = false;        ///< Result::error_is_large, after those steps

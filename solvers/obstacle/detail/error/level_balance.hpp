@@ -3,8 +3,8 @@
 //
 // If the flow enters through a zero-flux face, what holds u acts upstream with a factor like
 // exp(-b x / eta), which coarse levels cannot represent. But the operator is symmetric under the
-// weights w of singular.hpp, so in the weighted sum of the residuals over the free nodes, the links
-// between free nodes cancel. What is left is the net force
+// weights w of closed_box.hpp, so in the weighted sum of the residuals over the free nodes, the
+// links between free nodes cancel. What is left is the net force
 //
 //   F = sum over free i of w_i (g_i - s u_i + sum over held neighbours j of a_ij (u_j - u_i)),
 //

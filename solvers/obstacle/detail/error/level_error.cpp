@@ -10,7 +10,7 @@
 
 #include <halostep/solvers/obstacle/detail/error/level_error.hpp>
 
-#include <halostep/solvers/obstacle/detail/singular.hpp>
+#include <halostep/solvers/obstacle/detail/singular/closed_box.hpp>
 
 namespace halostep::obstacle {
 namespace {

@@ -7,6 +7,9 @@
 
 namespace halostep::obstacle {
 
+namespace aggregation {
+class Multigrid;
+}
 namespace multigrid {
 class Hierarchy;
 }
@@ -30,7 +33,8 @@ inline std::int64_t sweeps_per_second(const FineGrid& fine_grid) {
   const std::int64_t nodes_per_second =
       fine_grid.device().is_gpu() ? 100'000'000'000 : 1'000'000'000;
   const std::int64_t nodes_per_rank = fine_grid.block().shape.product() / fine_grid.comm().size();
-  return 2 * std::max<std::int64_t>(nodes_per_second / nodes_per_rank / 2, 1);
+  const int cost = fine_grid.varying_operator() != nullptr ? 2 : 1;
+  return 2 * std::max<std::int64_t>(nodes_per_second / cost / nodes_per_rank / 2, 1);
 }
 
 /// Where a step stands. It is the same on all ranks.
@@ -64,12 +68,14 @@ class Iteration {
   virtual void serialize(const StateArchive& /*archive*/) {}
   /// The method's coarse levels, if it has any. Others may use them between its calls.
   virtual multigrid::Hierarchy* hierarchy() { return nullptr; }
+  virtual aggregation::Multigrid* aggregation_multigrid() { return nullptr; }
 
   // This rank's figures, since this object was made.
   [[nodiscard]] virtual std::int64_t own_iterations() const = 0;
   [[nodiscard]] virtual double wait_seconds() const = 0;
   [[nodiscard]] virtual std::string halo_routes() const = 0;
   [[nodiscard]] virtual bool fell_back() const { return false; }
+  [[nodiscard]] virtual bool used_aggregation() const { return false; }
 };
 
 /// Every rank does the same sweeps, and the result is that of a single rank.
@@ -81,9 +87,18 @@ std::unique_ptr<Iteration> asynchronous_iteration(FineGrid& fine_grid,
 /// Each iteration is a cycle. The fine grid's halo must reach round corners.
 std::unique_ptr<Iteration> multigrid_iteration(const Problem& problem, FineGrid& fine_grid,
                                                const IterationSettings& settings);
+/// The two kinds of multigrid that it chooses between.
+std::unique_ptr<Iteration> geometric_iteration(const Problem& problem, FineGrid& fine_grid,
+                                               const IterationSettings& settings);
+std::unique_ptr<Iteration> aggregation_iteration(const Problem& problem, FineGrid& fine_grid,
+                                                 const IterationSettings& settings);
 /// Each iteration is a Newton step of PETSc's, on the CPU. Throws in a build without it.
 std::unique_ptr<Iteration> petsc_iteration(const Problem& problem, FineGrid& fine_grid,
                                            const IterationSettings& settings,
                                            const std::string& options);
+/// What that gives for a VaryingOperator.
+std::unique_ptr<Iteration> petsc_matrix_iteration(FineGrid& fine_grid,
+                                                  const IterationSettings& settings,
+                                                  const std::string& options);
 
 }  // namespace halostep::obstacle

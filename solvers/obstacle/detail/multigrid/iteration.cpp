@@ -1,4 +1,4 @@
-// Multigrid for the obstacle problem. One iteration is a cycle:
+// Geometric multigrid for the obstacle problem. One iteration is a cycle:
 //
 //   1. projected red-black sweeps on the fine grid,
 //   2. the coarse-grid correction of hierarchy.hpp,
@@ -34,9 +34,9 @@ int default_smoothing(const multigrid::Hierarchy& hierarchy) {
   return hierarchy.is_convective() ? 4 : 3;
 }
 
-class MultigridIteration final : public Iteration {
+class GeometricIteration final : public Iteration {
  public:
-  MultigridIteration(const Problem& problem, FineGrid& fine_grid, const IterationSettings& settings)
+  GeometricIteration(const Problem& problem, FineGrid& fine_grid, const IterationSettings& settings)
       : fine_grid_(&fine_grid),
         settings_(settings),
         sweeper_(fine_grid),
@@ -171,9 +171,9 @@ class MultigridIteration final : public Iteration {
 
 }  // namespace
 
-std::unique_ptr<Iteration> multigrid_iteration(const Problem& problem, FineGrid& fine_grid,
+std::unique_ptr<Iteration> geometric_iteration(const Problem& problem, FineGrid& fine_grid,
                                                const IterationSettings& settings) {
-  return std::make_unique<MultigridIteration>(problem, fine_grid, settings);
+  return std::make_unique<GeometricIteration>(problem, fine_grid, settings);
 }
 
 }  // namespace halostep::obstacle

@@ -22,13 +22,7 @@ namespace {
 using petsc::GpuSelection;
 using petsc::Session;
 using petsc::SnesLevel;
-
-// PETSc's own algebraic multigrid cannot follow a system whose size changes.
-#ifdef PETSC_HAVE_HYPRE
-constexpr const char* algebraic_preconditioner = "hypre";
-#else
-constexpr const char* algebraic_preconditioner = "bjacobi";
-#endif
+using petsc::sweeps_per_newton_step;
 
 /// The limits on counts are so high that only the ConvergenceMonitor ends a solve, and `snes_rtol`
 /// applies only to the coarser grids. The linear solves are loose, because the active set changes
@@ -41,7 +35,8 @@ std::string default_options(const Problem& problem, bool is_nested) {
       "-snes_rtol 1e-3 -snes_max_it 100000 -snes_max_funcs -1 -snes_max_linear_solve_fail 100000 "
       "-ksp_type {} -ksp_rtol 1e-2 -ksp_max_it 100 -pc_type {} -mg_levels_ksp_type richardson "
       "-mg_levels_pc_type sor -mg_levels_ksp_max_it 1 ",
-      is_symmetric ? "cg" : "gmres", is_symmetric && is_nested ? "mg" : algebraic_preconditioner);
+      is_symmetric ? "cg" : "gmres",
+      is_symmetric && is_nested ? "mg" : petsc::algebraic_preconditioner);
 }
 
 class PetscIteration final : public Iteration {
@@ -104,10 +99,6 @@ class PetscIteration final : public Iteration {
   [[nodiscard]] std::string halo_routes() const override { return halos_.routes(); }
 
  private:
-  /// The monitor measures a stall in sweeps. A Newton step moves a free boundary by about a node,
-  /// as a few sweeps do.
-  static constexpr int sweeps_per_newton_step = 10;
-
   /// Works for about a second. A Newton step depends on the iterate alone, so where the calls end
   /// changes no result.
   void take_newton_steps() {
@@ -172,6 +163,8 @@ class PetscIteration final : public Iteration {
 std::unique_ptr<Iteration> petsc_iteration(const Problem& problem, FineGrid& fine_grid,
                                            const IterationSettings& settings,
                                            const std::string& options) {
+  if (fine_grid.varying_operator() != nullptr)
+    return petsc_matrix_iteration(fine_grid, settings, options);
   return std::make_unique<PetscIteration>(problem, fine_grid, settings, options);
 }
 

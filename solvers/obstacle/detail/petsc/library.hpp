@@ -16,6 +16,17 @@ namespace halostep::obstacle::petsc {
 
 static_assert(std::is_same_v<PetscScalar, double>, "halostep needs a PETSc with real doubles");
 
+// PETSc's own algebraic multigrid cannot follow a system whose size changes.
+#ifdef PETSC_HAVE_HYPRE
+inline constexpr const char* algebraic_preconditioner = "hypre";
+#else
+inline constexpr const char* algebraic_preconditioner = "bjacobi";
+#endif
+
+/// The monitor measures a stall in sweeps. A Newton step moves a free boundary by about a node, as
+/// a few sweeps do.
+inline constexpr int sweeps_per_newton_step = 10;
+
 /// Throws a machine error if PETSc ran out of memory, and an input error for any other failure.
 void check(PetscErrorCode code);
 

@@ -18,8 +18,9 @@ Box private_unknowns(const FineGrid& fine_grid) {
   const Block& block = fine_grid.block();
   Box inner = block.owned;
   for (int axis = 0; axis < 3; ++axis) {
-    if (inner.lower[axis] > 0) inner.lower[axis] += face_thickness(fine_grid, axis);
-    if (inner.upper[axis] < block.shape[axis]) inner.upper[axis] -= face_thickness(fine_grid, axis);
+    const int thickness = face_thickness(fine_grid, axis);
+    if (block.stored.lower[axis] < block.owned.lower[axis]) inner.lower[axis] += thickness;
+    if (block.stored.upper[axis] > block.owned.upper[axis]) inner.upper[axis] -= thickness;
   }
   return inner & fine_grid.unknowns();
 }

@@ -6,7 +6,7 @@
 // or the error of the level from level_error.hpp if that is larger. It never exceeds the bound of
 // the maximum principle.
 
-#include <halostep/solvers/obstacle/detail/error/estimator.hpp>
+#include <halostep/solvers/obstacle/detail/error/geometric_estimator.hpp>
 
 #include <halostep/comm/detail/mpi/memory_check.hpp>
 #include <halostep/core/detail/device/profile_range.hpp>
@@ -18,52 +18,31 @@ namespace halostep::obstacle {
 namespace {
 
 /// One F-cycle finds only part of the smooth error, and none behind contact that is still to be
-/// released. These margins centre the estimate between half and thirty times the error.
+/// released. This margin centres the estimate between half and thirty times the error.
 constexpr double smooth_margin = 3;
-constexpr double rough_margin = 2;
 /// An iterate whose correction is a smaller share of u than this has found the contact set.
 constexpr double min_share_for_trials = 1e-7;
-/// The error is at least half the residual. Up to this amplification, the bound is therefore within
-/// a factor of 20 of the error.
-constexpr double max_amplification_of_sharp_bound = 10;
 /// Beyond this amplification, the rounding errors in the coarse operators hide part of the slowest
 /// error.
 constexpr double max_resolved_amplification = 2e15;
-/// As much as the estimator's own levels take must stay free for other buffers, up to this.
-constexpr double max_spare_bytes = 256 << 20;
-
-/// The rounding of the data and of u itself, which no residual shows.
-double rounding_error(const Extremes& extremes) {
-  return 4 * std::numeric_limits<double>::epsilon() * extremes.solution.magnitude();
-}
 
 }  // namespace
 
-ErrorEstimator::ErrorEstimator(const Problem& problem, FineGrid& fine_grid,
-                               multigrid::Hierarchy* hierarchy)
-    : operator_{.grid = problem.grid,
-                .diffusion = problem.diffusion,
-                .convection = problem.convection,
-                .reaction = problem.reaction,
-                .steps = problem.steps,
-                .zero_flux = problem.zero_flux},
+GeometricEstimator::GeometricEstimator(const Problem& problem, FineGrid& fine_grid,
+                                       multigrid::Hierarchy* hierarchy)
+    : operator_(without_data(problem)),
       fine_grid_(&fine_grid),
       principle_(operator_),
       hierarchy_(hierarchy) {}
 
-double ErrorEstimator::bound(const Extremes& extremes) const {
-  const double residual = extremes.residual;
-  return rounding_error(extremes) + (residual > 0 ? amplification() * residual : 0);
-}
-
-double ErrorEstimator::bound_from_data(const Extremes& extremes) const {
+double GeometricEstimator::bound_from_data(const Extremes& extremes) const {
   const Range exact = principle_.solution_range(*fine_grid_);
   const Range& u = extremes.solution;
   const double distance = std::max(exact.highest - u.lowest, u.highest - exact.lowest);
   return distance + rounding_error(extremes);
 }
 
-double ErrorEstimator::estimate(const Iterate& iterate) {
+double GeometricEstimator::estimate(const Iterate& iterate) {
   const Extremes& extremes = iterate.extremes;
   // If nothing at all holds the level, even a residual of zero proves nothing.
   const bool may_float = std::isinf(amplification()) && has_weak_level(iterate);
@@ -84,7 +63,7 @@ double ErrorEstimator::estimate(const Iterate& iterate) {
 }
 
 /// From coarse-grid corrections, with its margin.
-double ErrorEstimator::smooth_error(const Iterate& iterate) {
+double GeometricEstimator::smooth_error(const Iterate& iterate) {
   const bool may_be_unresolved = amplification() > max_resolved_amplification &&
                                  !iterate.has_free_constant && !has_weak_level(iterate);
   const auto [correction, response] = hierarchy_->solve_for_error(
@@ -105,7 +84,7 @@ double ErrorEstimator::smooth_error(const Iterate& iterate) {
 }
 
 /// Whether the slowest error is a constant, and far slower than that of diffusion in a box.
-bool ErrorEstimator::has_weak_level(const Iterate& iterate) const {
+bool GeometricEstimator::has_weak_level(const Iterate& iterate) const {
   constexpr double weak = 10;  // n^2 / 5 is the amplification between given faces
   const Index3 shape = operator_.grid.shape;
   return (inflow_decay(operator_) > 0 || fine_grid_->unknowns() == operator_.grid.nodes()) &&
@@ -116,7 +95,7 @@ bool ErrorEstimator::has_weak_level(const Iterate& iterate) const {
 /// The coarse levels limit a negative reaction, to stay stable. A correction then finds too little
 /// of the smoothest error, by the factor by which the response to a unit source is too small. The
 /// true response is at least the inverse of the smallest eigenvalue, unless contact holds u.
-double ErrorEstimator::shortfall_near_instability(double response) const {
+double GeometricEstimator::shortfall_near_instability(double response) const {
   constexpr double max_shortfall = 1e4;
   // Diffusion alone gives a response of about 1/|c| here, and the limited reaction 50 times that.
   constexpr double min_resonance = 10;
@@ -128,7 +107,7 @@ double ErrorEstimator::shortfall_near_instability(double response) const {
   return 1 / std::clamp(eigenvalue * response, 1 / max_shortfall, 1.0);
 }
 
-double ErrorEstimator::time_constant(const Iterate& iterate) {
+double GeometricEstimator::time_constant(const Iterate& iterate) {
   if (!prepare_hierarchy() || !hierarchy_->has_coarse_level()) return 0;
   const auto [correction, response] =
       hierarchy_->solve_for_error({{}, !iterate.has_free_constant, true});
@@ -139,7 +118,7 @@ double ErrorEstimator::time_constant(const Iterate& iterate) {
   return std::max(sweeps, LevelError(operator_, *fine_grid_, principle_).time_constant());
 }
 
-bool ErrorEstimator::prepare_hierarchy() {
+bool GeometricEstimator::prepare_hierarchy() {
   if (hierarchy_ == nullptr && !lacks_memory_) build_hierarchy();
   if (hierarchy_ == nullptr) return false;
   hierarchy_->load_data();
@@ -148,7 +127,7 @@ bool ErrorEstimator::prepare_hierarchy() {
   return true;
 }
 
-void ErrorEstimator::build_hierarchy() {
+void GeometricEstimator::build_hierarchy() {
   HaloSetup setup = fine_grid_->setup();
   setup.halo.reach = Halo::Reach::corners;
   try {
@@ -167,7 +146,7 @@ void ErrorEstimator::build_hierarchy() {
   hierarchy_ = own_hierarchy_.get();
 }
 
-void ErrorEstimator::release_memory() {
+void GeometricEstimator::release_memory() {
   if (!own_hierarchy_) return;
   hierarchy_ = nullptr;
   own_hierarchy_.reset();

@@ -1,4 +1,4 @@
-#include <halostep/solvers/obstacle/detail/singular.hpp>
+#include <halostep/solvers/obstacle/detail/singular/closed_box.hpp>
 
 #include <numeric>
 
@@ -34,11 +34,11 @@ AxisWeights symmetrising_weights(const Problem& problem) {
   return {null_weights(problem, 0), null_weights(problem, 1), null_weights(problem, 2)};
 }
 
-NullSpace::NullSpace(const Problem& problem)
+ClosedBox::ClosedBox(const Problem& problem)
     : adjoint_(symmetrising_weights(problem)),
       trapezoid_(symmetrising_weights({.grid = problem.grid, .zero_flux = problem.zero_flux})) {}
 
-NullSpace::Balance NullSpace::balance(const FineGrid& fine_grid, double negligible) const {
+NullSpace::Balance ClosedBox::balance(const FineGrid& fine_grid, double negligible) {
   const bool has_floor = std::isfinite(range_of(fine_grid, fine_grid.obstacles().lower).highest);
   const bool has_ceiling = std::isfinite(range_of(fine_grid, fine_grid.obstacles().upper).lowest);
   const double net_source = weighted_mean(fine_grid, fine_grid.rhs(), adjoint_);
@@ -48,13 +48,15 @@ NullSpace::Balance NullSpace::balance(const FineGrid& fine_grid, double negligib
                           range_of(fine_grid, fine_grid.rhs()).magnitude();
   // The iterate would drift as a whole, with the same residual at every node.
   const double residual = std::abs(net_source) / fine_grid.diagonal() * root_count;
-  if (residual <= negligible || std::abs(net_source) <= rounding)
-    return {has_floor || has_ceiling ? Solvability::not_unique : Solvability::zero_mean, 0};
+  const bool is_balanced = residual <= negligible || std::abs(net_source) <= rounding;
+  floats_ = is_balanced && !has_floor && !has_ceiling;
+  if (is_balanced) return {floats_ ? Solvability::zero_mean : Solvability::not_unique, 0};
   if (net_source < 0 ? has_floor : has_ceiling) return {Solvability::unique, 0};
   return {Solvability::none, residual};
 }
 
-void NullSpace::remove_mean(const FineGrid& fine_grid) const {
+void ClosedBox::remove_mean(const FineGrid& fine_grid) {
+  if (!floats_) return;
   add_to_iterate(fine_grid, -weighted_mean(fine_grid, {fine_grid.current().view()}, trapezoid_));
 }
 

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include <halostep/core/device.hpp>
+
+namespace halostep {
+
+/// Replaces each value in the device's memory by the sum of those before it. It returns the new
+/// last value, which is the total if the list ends with a spare zero.
+int exclusive_scan(const Device& device, std::span<int> values);
+
+}  // namespace halostep

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <halostep/solvers/obstacle/detail/aggregation/sparse_level.hpp>
+
+namespace halostep::obstacle::aggregation {
+
+/// The inverse of the coarsest level's matrix, which the host computes.
+class DirectSolver {
+ public:
+  /// Inverting takes a fraction of a millisecond up to this size, and a further level would double
+  /// the visits of a W-cycle.
+  static constexpr int max_size = 128;
+
+  explicit DirectSolver(const SparseLevel& level);
+
+  /// Call it whenever the level's matrix has changed.
+  void invert(const SparseLevel& level);
+  /// Column by column, on the device. A node that is held, or whose pivot is not positive, gets 0.
+  [[nodiscard]] const double* inverse() const { return inverse_.data(); }
+
+ private:
+  std::vector<int> starts_;
+  Buffer<double> inverse_;
+};
+
+}  // namespace halostep::obstacle::aggregation

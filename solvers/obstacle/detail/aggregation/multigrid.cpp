@@ -1,0 +1,140 @@
+#include <halostep/solvers/obstacle/detail/aggregation/multigrid.hpp>
+
+#include <halostep/core/detail/device/profile_range.hpp>
+#include <halostep/core/detail/grid/copy.hpp>
+#include <halostep/core/detail/math/bounds.hpp>
+
+namespace halostep::obstacle::aggregation {
+namespace {
+
+/// The cycles of a step at first. The contact set changes, so more would be wasted.
+const int first_cycles = getenv("X_CYC") ? atoi(getenv("X_CYC")) : 2;
+/// If this many steps have not halved the correction, the cycles of a step are doubled.
+constexpr int slow_steps = 4;
+
+}  // namespace
+
+Multigrid::Multigrid(FineGrid& fine_grid, Sweeper& sweeper, double relaxation)
+    : fine_grid_(&fine_grid),
+      sweeper_(&sweeper),
+      relaxation_(relaxation),
+      level_(fine_grid),
+      krylov_(fine_grid) {
+  fine_grid.comm().collective_try(
+      [&] { was_held_.reserve(fine_grid.device(), fine_grid.layout().size()); });
+  forget_steps();
+}
+
+/// The grid has 9 bytes for its leaks, groups and flags, and the Krylov method 12. The coarse
+/// levels take the rest if no block splits, and up to three times that if most do.
+int Multigrid::bytes_per_node(Index3 shape) {
+  const int axes = (shape.x > 1 ? 1 : 0) + (shape.y > 1 ? 1 : 0) + (shape.z > 1 ? 1 : 0);
+  constexpr std::array coarse_levels{0, 56, 24, 14};
+  return 9 + 12 + coarse_levels[axes];
+}
+
+IterateOperations Multigrid::operations() {
+  return {fine_grid_, system_, &level_, was_held_.data(), scale_};
+}
+
+void Multigrid::forget_steps() {
+  proposal_.reset();
+  cycles_ = first_cycles;
+  steps_ = 0;
+  sizes_.fill(std::numeric_limits<double>::infinity());
+  zero(fine_grid_->device(), was_held_.data(), was_held_.span().size_bytes());
+}
+
+void Multigrid::begin(const LinkSystem& system) {
+  system_ = system;
+  forget_steps();
+  const Extremes extremes = fine_grid_->extremes();
+  scale_ = unit_near(std::max(extremes.solution.magnitude(), extremes.residual));
+  if (std::exchange(built_version_, system.matrix->version()) == system.matrix->version()) return;
+  operations().linearise(false);
+  level_.build(*system.matrix);
+  fine_grid_->restore_next();
+}
+
+void Multigrid::start_from_coarse_levels() {
+  const ProfileRange range("obstacle: nested iteration");
+  forget_steps();
+  const IterateOperations iterate = operations();
+  const SparseLevel& first = level_.hierarchy().first();
+  iterate.clear_unknowns();
+  iterate.linearise(false);
+  level_.truncate_first();
+  iterate.solve_pinned();
+  exchange_iterate();
+  iterate.linearise(false);
+
+  LevelProblem coarse = fine_grid_->comm().collective_try([&] { return LevelProblem(first); });
+  const GridTransfer transfer = level_.transfer();
+  const auto& [lower, upper] = fine_grid_->obstacles();
+  transfer.restrict_to(first, level_.residual(), coarse.load);
+  transfer.average(first, lower.array.data, lower.constant, 1 / scale_, coarse.lower);
+  transfer.average(first, upper.array.data, upper.constant, 1 / scale_, coarse.upper);
+  level_.hierarchy().solve_nested(coarse);
+  iterate.take_groups_values(coarse);
+  exchange_iterate();
+  fine_grid_->restore_next();
+}
+
+void Multigrid::smooth() { sweeper_->run(Pass::red_black_sweep, relaxation_, sweeps_per_side); }
+
+CorrectionSize Multigrid::propose(std::int64_t max_cycles) {
+  const IterateOperations iterate = operations();
+  iterate.linearise(true);
+  level_.truncate();
+  const int cycles =
+      krylov_.solve(level_, static_cast<int>(std::min<std::int64_t>(cycles_, max_cycles)));
+  proposal_ = {iterate.measure(krylov_.solution()), cycles};
+  fine_grid_->restore_next();
+  return proposal_->size;
+}
+
+int Multigrid::step(std::int64_t max_cycles) {
+  const ProfileRange range("obstacle: Newton step");
+  if (!proposal_ || proposal_->cycles > max_cycles) propose(max_cycles);
+  Proposal taken = *std::exchange(proposal_, {});
+  int cycles = taken.cycles;
+  const IterateOperations iterate = operations();
+  if (taken.size.overshoot > correction_size() && cycles < max_cycles &&
+      iterate.put_back(krylov_.solution())) {
+    exchange_iterate();
+    propose(max_cycles - cycles);
+    taken = *std::exchange(proposal_, {});
+    cycles += taken.cycles;
+  }
+  if (std::isfinite(taken.size.plain)) iterate.apply(krylov_.solution());
+  exchange_iterate();
+  smooth();
+  if (getenv("X_STEPS") && fine_grid_->comm().is_root())
+    printf("cycles %d e %.2e proj %.2e over %.2e\n", cycles, taken.size.plain, taken.size.projected,
+           taken.size.overshoot);
+
+  std::shift_left(sizes_.begin(), sizes_.end(), 1);
+  sizes_.back() = taken.size.plain;
+  if (++steps_ > slow_steps && correction_size() > correction_size(slow_steps) / 2) {
+    cycles_ = std::min(2 * cycles_, +Krylov::max_cycles);
+    steps_ = 1;
+  }
+  return cycles;
+}
+
+void Multigrid::serialize(const StateArchive& archive, Index3 shape) {
+  archive.serialize("cycles", cycles_);
+  archive.serialize("steps", steps_);
+  archive.serialize("sizes", std::span<double>(sizes_));
+  archive.serialize("scale", scale_);
+  const View<std::uint8_t> held = fine_grid_->layout().view(was_held_.data());
+  if (!archive.restores()) {
+    return archive.save_array("held", {shape, fine_grid_->reported(),
+                                       converting_reader<double>(fine_grid_->device(), held)});
+  }
+  const BoxReader<double>& read = archive.array("held", shape);
+  fine_grid_->comm().collective_try(
+      [&] { load_numbers(fine_grid_->device(), read, held, fine_grid_->block().owned); });
+}
+
+}  // namespace halostep::obstacle::aggregation

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <halostep/core/detail/state/state_archive.hpp>
+#include <halostep/solvers/obstacle/detail/aggregation/iterate_operations.hpp>
+#include <halostep/solvers/obstacle/detail/aggregation/krylov.hpp>
+#include <halostep/solvers/obstacle/detail/sweeps/sweeper.hpp>
+
+namespace halostep::obstacle::aggregation {
+
+/// Truncated nonsmooth Newton multigrid (Graeser and Kornhuber 2009) on the fine grid's iterate,
+/// with aggregation for its linear problems. A step is:
+///
+///   1. Hold the nodes that are pressed onto an obstacle, and sum the coarse matrices without them.
+///   2. Solve for the correction e of the others, by a few cycles inside a Krylov method.
+///   3. If u + e passes an obstacle by more than the size of the last correction, put back the
+///      nodes that were released only in this step and that it pushes through, and solve again.
+///      A stiff body touches at few nodes, and a small error can let it go and fall.
+///   4. Project u + e between the obstacles, and do two projected red-black sweeps.
+///
+/// Calls are collective. They require the iterate's halo to be up to date, and leave it so.
+class Multigrid {
+ public:
+  Multigrid(FineGrid& fine_grid, Sweeper& sweeper, double relaxation);
+  /// An estimate of the memory that it takes, for each stored node of a grid of this shape.
+  static int bytes_per_node(Index3 shape);
+
+  /// Forgets the steps so far, and builds the levels if the matrix has changed. Requires the fine
+  /// grid's norms to have been measured.
+  void begin(const LinkSystem& system);
+  /// Replaces the iterate by the solution of the coarse levels.
+  void start_from_coarse_levels();
+  void smooth();
+  /// Parts 1 and 2 of the next step, which leave the iterate as it is. That step does not repeat
+  /// them.
+  CorrectionSize propose(std::int64_t max_cycles = Krylov::max_cycles);
+  /// Returns the cycles that it took, which are at least 1 and at most `max_cycles`.
+  int step(std::int64_t max_cycles = 2 * Krylov::max_cycles);
+
+  /// The largest |e| of the last step, or of one before that. It is infinite if there was none.
+  [[nodiscard]] double correction_size(int steps_back = 0) const {
+    return sizes_[sizes_.size() - 1 - steps_back];
+  }
+  [[nodiscard]] double wait_seconds() const { return level_.wait_seconds(); }
+
+  void serialize(const StateArchive& archive, Index3 shape);
+
+ private:
+  struct Proposal {
+    CorrectionSize size;
+    int cycles;
+  };
+
+  [[nodiscard]] IterateOperations operations();
+  void forget_steps();
+  void exchange_iterate() { sweeper_->halos().exchange(fine_grid_->current().view()); }
+
+  FineGrid* fine_grid_;
+  Sweeper* sweeper_;
+  double relaxation_;
+  GridLevel level_;
+  Krylov krylov_;
+  Buffer<std::uint8_t> was_held_;
+  LinkSystem system_;
+  std::int64_t built_version_ = -1;
+  double scale_ = 1;
+  std::optional<Proposal> proposal_;
+
+  int cycles_ = 0;                 ///< in each step
+  int steps_ = 0;                  ///< since `cycles_` was last set
+  std::array<double, 5> sizes_{};  ///< of the last corrections, the latest last
+};
+
+}  // namespace halostep::obstacle::aggregation

@@ -1,0 +1,220 @@
+// The terms that the wall and the faces of the box add to a row.
+
+#include <halostep/solvers/obstacle/detail/domain/first_fault.hpp>
+#include <halostep/solvers/obstacle/detail/operator/stencil_loops.hpp>
+
+namespace halostep::obstacle {
+namespace {
+
+using Point = std::array<double, 3>;
+/// The integral and the energy of AssemblyReport, and the code of a fault.
+using Terms = Totals<2, 1>;
+
+/// Not inlined, since the interpreter is large and few nodes need it.
+__attribute__((noinline)) HALOSTEP_HOST_DEVICE double evaluate_at(
+    std::span<const Instruction> program, Point point, double time) {
+  return evaluate(program, PointRow<1>{{point[0]}, point[1], point[2], time})[0];
+}
+
+/// The data at a point that lies `shift` away from a node.
+HALOSTEP_HOST_DEVICE double value_near(const Grid& grid, const PointData& data, Index3 node,
+                                       Point shift) {
+  if (data.program.empty()) return data.values[node];
+  for (int axis = 0; axis < 3; ++axis) shift[axis] += grid.coordinate(axis, node[axis]);
+  return evaluate_at(data.program, shift, data.time);
+}
+
+/// Where the wall cuts the link from a node inside to one outside, at a fraction theta of its
+/// length, the given value takes the neighbour's place and the link is divided by theta (Gibou,
+/// Fedkiw, Cheng and Kang 2002). The matrix stays symmetric, and the error of second order.
+struct GivenWall {
+  /// This moves a wall that passes through a node by a millionth of the spacing.
+  static constexpr double min_fraction = 1e-6;
+
+  Assembly a;
+  PointData values;
+  Obstacles obstacles;
+
+  [[nodiscard]] HALOSTEP_HOST_DEVICE bool is_cut(Index3 node, std::int64_t at, int side) const {
+    return a.geometry.has_neighbour(node, side) &&
+           (a.geometry.level[a.geometry.beside(at, side)] < 0) != (a.geometry.level[at] < 0);
+  }
+  [[nodiscard]] HALOSTEP_HOST_DEVICE double fraction(std::int64_t at, int side) const {
+    const double* level = a.geometry.level;
+    return level[at] / (level[at] - level[a.geometry.beside(at, side)]);
+  }
+  /// The given value at a fraction of a link. Stored data may be missing at one of its ends.
+  [[nodiscard]] HALOSTEP_HOST_DEVICE double value_on(Index3 node, int side, double theta) const {
+    if (values.values.is_array()) {
+      const double near = values.values[node];
+      const double far = values.values[neighbour_of(node, side)];
+      if (std::isnan(near) || std::isnan(far)) return std::isnan(near) ? far : near;
+      return near + theta * (far - near);
+    }
+    const double step = side % 2 == 0 ? -theta : theta;
+    const auto along = [&](int axis) {
+      return axis == side / 2 ? step * a.geometry.spacing[axis] : 0;
+    };
+    return value_near(a.grid, values, node, {along(0), along(1), along(2)});
+  }
+
+  /// The wall's position is known only to second order, so a value counts as beyond an obstacle
+  /// only if that is so on the whole link.
+  [[nodiscard]] HALOSTEP_HOST_DEVICE Fault fault_of(Index3 node, int side, double value) const {
+    constexpr double slack = 2e-7;  // the rounding of single precision
+    if (!std::isfinite(value)) return Fault::value_not_finite;
+    const Index3 other = neighbour_of(node, side);
+    const double lower = std::min(obstacles.lower[node], obstacles.lower[other]);
+    const double upper = std::max(obstacles.upper[node], obstacles.upper[other]);
+    if (!(value < lower || value > upper)) return Fault::none;
+    const double near = value_on(node, side, 0);
+    const double far = value_on(node, side, 1);
+    const double margin = slack * std::fabs(value) + std::fabs(far - near) + 1e-14;
+    if (value + margin < lower - std::fabs(obstacles.lower[node] - obstacles.lower[other]))
+      return Fault::below_obstacle;
+    if (value - margin > upper + std::fabs(obstacles.upper[node] - obstacles.upper[other]))
+      return Fault::above_upper_obstacle;
+    return Fault::none;
+  }
+
+  /// The open part of an outside node's cell counts in the integral with the wall's value.
+  [[nodiscard]] HALOSTEP_HOST_DEVICE double integral_outside(Index3 node, std::int64_t at) const {
+    double sum = 0;
+    int count = 0;
+    for (int side = 0; side < 6; ++side) {
+      if (!is_cut(node, at, side) || !a.is_used(a.geometry.beside(at, side))) continue;
+      const double value = value_on(node, side, fraction(at, side));
+      sum += std::isfinite(value) ? value : 0;
+      ++count;
+    }
+    return count > 0 ? a.geometry.cells.open[at] * sum / count : 0;
+  }
+
+  HALOSTEP_HOST_DEVICE Terms operator()(Index3 node) const {
+    const std::int64_t at = a.geometry.layout.offset(node);
+    Terms terms{{0, 0, fault_code(Fault::none, at)}};
+    if (a.geometry.level[at] >= 0 && a.geometry.cells.open[at] > 0)
+      terms.values[0] = integral_outside(node, at);
+    if (!a.is_unknown(node, at)) return terms;
+    const auto add = [&](int side) {
+      if (!is_cut(node, at, side)) return;
+      const int axis = side / 2;
+      const double theta = std::max(fraction(at, side), +min_fraction);
+      const auto [before, after] =
+          axis_coupling(value_at(a.diffusion[axis], at), value_at(a.convection[axis], at),
+                        a.geometry.spacing[axis]);
+      const double link =
+          a.geometry.aperture(node, side) * (side % 2 == 0 ? before : after) / theta;
+      const double value = value_on(node, side, theta);
+      a.leak[at] += link;
+      a.load[at] += link * value;
+      terms =
+          terms + Terms{{0, link * value * value / 2, fault_code(fault_of(node, side, value), at)}};
+    };
+    HALOSTEP_UNROLL
+    for (int side = 0; side < 6; ++side) add(side);
+    return terms;
+  }
+};
+
+HALOSTEP_HOST_DEVICE Fault fault_of(double flux, double transfer) {
+  if (!std::isfinite(flux)) return Fault::value_not_finite;
+  if (!std::isfinite(transfer)) return Fault::transfer_not_finite;
+  return transfer < 0 ? Fault::transfer_negative : Fault::none;
+}
+
+/// What flows in through a facet of area S is S (g - a u_wall) (Papac, Gibou and Ratsch 2010). The
+/// wall lies a distance d beyond the node, so u_wall = u + d du/dn, and the inflow is
+///
+///     S (g - a u) / (1 + a d / k).
+///
+/// Without that divisor, a wall that is parallel to the grid would have an error of first order.
+struct FluxWall {
+  /// If the node lies outside and a h / k is over about 1, the divisor could reach zero.
+  static constexpr double min_divisor = 0.25;
+
+  Assembly a;
+  FluxData data;
+
+  HALOSTEP_HOST_DEVICE Terms operator()(Index3 node) const {
+    const std::int64_t at = a.geometry.layout.offset(node);
+    const WallFacet facet = a.is_unknown(node, at) ? a.geometry.facet(node) : WallFacet{};
+    if (facet.area == 0) return {{0, 0, fault_code(Fault::none, at)}};
+    Point shift{};
+    double diffusion = 0;
+    HALOSTEP_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      shift[axis] = a.geometry.is_mask ? 0 : facet.distance * facet.normal[axis];
+      diffusion += facet.normal[axis] * facet.normal[axis] * value_at(a.diffusion[axis], at);
+    }
+    const double flux = value_near(a.grid, data.flux, node, shift);
+    const double transfer = value_near(a.grid, data.transfer, node, shift);
+    const double resistance = diffusion > 0 ? transfer * facet.distance / diffusion : 0;
+    const double area = facet.area / std::max(1 + resistance, +min_divisor);
+    a.leak[at] += area * transfer;
+    a.load[at] += area * flux;
+    return {{0, 0, fault_code(fault_of(flux, transfer), at)}};
+  }
+};
+
+/// The node beyond the face has the value of its mirror image plus 2 h (g - a u) / k. The row holds
+/// the mirror image already, and this adds the rest, times the coupling to that node.
+struct FluxFace {
+  Assembly a;
+  ArrayOrConstant diffusion, convection;  ///< across the face
+  double spacing;
+  int side;
+  FluxData data;
+  const double* u;
+
+  HALOSTEP_HOST_DEVICE Terms operator()(Index3 node) const {
+    const std::int64_t at = a.geometry.layout.offset(node);
+    const double aperture = a.is_used(at) ? a.geometry.aperture(node, side) : 0;
+    if (aperture == 0) return {{0, 0, fault_code(Fault::none, at)}};
+    const double flux = value_near(a.grid, data.flux, node, {});
+    const double transfer = value_near(a.grid, data.transfer, node, {});
+    if (!a.unknowns.contains(node)) {
+      const double energy = aperture / spacing * u[at] * (transfer * u[at] / 2 - flux);
+      return {{0, std::isfinite(energy) ? energy : 0, fault_code(Fault::none, at)}};
+    }
+    const std::int64_t inner = a.geometry.beside(at, opposite(side));
+    const double k = a.is_used(inner)
+                         ? diffusion_between(value_at(diffusion, at), value_at(diffusion, inner))
+                         : 0;
+    const auto [before, after] = axis_coupling(k, value_at(convection, at), spacing);
+    const double outer = k > 0 ? (side % 2 == 0 ? before : after) / (k / (spacing * spacing)) : 1;
+    a.leak[at] += aperture / spacing * outer * transfer;
+    a.load[at] += aperture / spacing * outer * flux;
+    return {{0, 0, fault_code(fault_of(flux, transfer), at)}};
+  }
+};
+
+template <class Function>
+AssemblyReport add_terms(const Device& device, const Box& box, const Function& function) {
+  const auto [integral, energy, code] = reduce(device, box, Terms::none(), Sum{}, function).values;
+  AssemblyReport report = report_of(function.a.geometry.layout, code);
+  report.integral = integral;
+  report.energy = energy;
+  return report;
+}
+
+}  // namespace
+
+AssemblyReport add_given_wall(const Device& device, const Assembly& assembly,
+                              const PointData& values, const Obstacles& obstacles) {
+  return add_terms(device, assembly.owned, GivenWall{assembly, values, obstacles});
+}
+
+AssemblyReport add_flux_wall(const Device& device, const Assembly& assembly, const FluxData& data) {
+  return add_terms(device, assembly.owned, FluxWall{assembly, data});
+}
+
+AssemblyReport add_flux_face(const Device& device, const Assembly& assembly, int side,
+                             const Box& face, const FluxData& data, const double* u) {
+  const int axis = side / 2;
+  return add_terms(device, face & assembly.owned,
+                   FluxFace{assembly, assembly.diffusion[axis], assembly.convection[axis],
+                            assembly.geometry.spacing[axis], side, data, u});
+}
+
+}  // namespace halostep::obstacle
