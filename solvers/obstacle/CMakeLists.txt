@@ -1,5 +1,6 @@
 halostep_layer(obstacle
   solver.cpp
+  detail/aggregation/cycle_queue.cu
   detail/aggregation/direct_solver.cpp
   detail/aggregation/ghosts.cu
   detail/aggregation/grid_grouping.cu
@@ -65,7 +66,7 @@ target_link_libraries(halostep_obstacle PUBLIC halostep_comm PRIVATE hwy::hwy)
 set_source_files_properties(detail/multigrid/operations_cpu.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 set_source_files_properties(
   detail/aggregation/grid_level.cu detail/aggregation/iterate_operations.cu
-  detail/domain/assembly_rows.cu detail/operator/constant_operator.cu
+  detail/operator/constant_operator.cu
   detail/operator/varying_operator.cu detail/singular/components.cu
   PROPERTIES COMPILE_OPTIONS $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-fno-trapping-math)
 

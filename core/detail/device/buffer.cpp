@@ -15,9 +15,10 @@ namespace {
 
 std::shared_ptr<std::byte> allocate_pages(int threads, std::size_t bytes) {
   constexpr std::size_t huge_page = std::size_t{2} << 20;
+  constexpr std::size_t page = 4096;
   const bool large = bytes >= huge_page / 2;
   const std::size_t alignment = large ? huge_page : memory_alignment;
-  const std::size_t rounded = (bytes + alignment - 1) / alignment * alignment;
+  const std::size_t rounded = (bytes + (large ? page : 0) + alignment - 1) / alignment * alignment;
   auto* memory = static_cast<std::byte*>(std::aligned_alloc(alignment, rounded));
   if (memory == nullptr) {
     throw machine_error("could not allocate " + bytes_text(static_cast<double>(bytes)));
@@ -25,12 +26,19 @@ std::shared_ptr<std::byte> allocate_pages(int threads, std::size_t bytes) {
   // Only advice: where huge pages are off, stencils just miss the TLB more often.
   if (large) madvise(memory, rounded, MADV_HUGEPAGE);
 
+  // Arrays that start at the same place in a page compete for the same sets of the first cache, and
+  // a loop over a dozen of them would thrash it. So each starts on a line that its address chooses.
+  constexpr std::uintptr_t golden_ratio = 0x9E3779B97F4A7C15;
+  const std::size_t line =
+      (reinterpret_cast<std::uintptr_t>(memory) / huge_page * golden_ratio) >> 58;
+  std::byte* first = memory + (large ? line * memory_alignment : 0);
+
   // The thread that first touches a page decides which socket holds it.
 #pragma omp parallel for num_threads(threads) schedule(static) if (large)
   for (std::size_t start = 0; start < bytes; start += huge_page) {
-    std::memset(memory + start, 0, std::min(huge_page, bytes - start));
+    std::memset(first + start, 0, std::min(huge_page, bytes - start));
   }
-  return {memory, [](std::byte* allocation) { std::free(allocation); }};
+  return {first, [memory](std::byte* /*first*/) { std::free(memory); }};
 }
 
 }  // namespace

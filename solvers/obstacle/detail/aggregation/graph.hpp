@@ -77,6 +77,23 @@ struct SparseGraph {
       visit(link.to, link.weight);
     }
   }
+  /// The same, with links of weight zero to the node itself among them. A GPU then loads six links,
+  /// and what they lead to, side by side.
+  template <class Visit>
+  HALOSTEP_HOST_DEVICE void for_each_padded_link(int node, const Visit& visit) const {
+#ifdef __CUDA_ARCH__
+    const int end = starts[node + 1];
+    for (int first = starts[node]; first < end; first += 6) {
+      Sides<Link> batch;
+      HALOSTEP_UNROLL
+      for (int k = 0; k < 6; ++k) batch[k] = first + k < end ? links[first + k] : Link{node, 0};
+      HALOSTEP_UNROLL
+      for (int k = 0; k < 6; ++k) visit(batch[k].to, batch[k].weight);
+    }
+#else
+    for_each_link(node, visit);
+#endif
+  }
   /// Null if there is no such link. Requires `from` not to be a ghost.
   [[nodiscard]] HALOSTEP_HOST_DEVICE Link* find_link(int from, int to) const {
     for (int k = starts[from]; k < starts[from + 1]; ++k) {

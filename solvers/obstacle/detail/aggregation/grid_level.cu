@@ -2,6 +2,7 @@
 
 #include <halostep/core/detail/device/profile_range.hpp>
 #include <halostep/core/detail/grid/copy.hpp>
+#include <halostep/core/detail/math/reciprocal.hpp>
 #include <halostep/solvers/obstacle/detail/aggregation/grid_level.hpp>
 #include <halostep/solvers/obstacle/detail/sweeps/link_pass.hpp>
 
@@ -40,9 +41,18 @@ struct CorrectionRelaxation {
   Rows rows;
   const float* rhs;
 
-  HALOSTEP_HOST_DEVICE Row operator[](std::int64_t at) const {
-    const LinkRow<float> a = rows[at];
-    return {a, rhs[at], 1 / a.diagonal()};
+  template <class Offset>
+  [[nodiscard]] HALOSTEP_HOST_DEVICE Row load(Offset at) const {
+    return {{rows.links[at], rows.leak[at]}, rhs[at], 0};
+  }
+  [[nodiscard]] HALOSTEP_HOST_DEVICE static Row row(const Row& stored) {
+    return {stored.a, stored.rhs, reciprocal(stored.a.diagonal())};
+  }
+  template <class Visit>
+  HALOSTEP_HOST_DEVICE void for_each_array(const Visit& visit) const {
+    for (int side = 1; side < 6; side += 2) visit(rows.links.sides[side]);
+    visit(rows.leak);
+    visit(rhs);
   }
 };
 
@@ -102,7 +112,8 @@ struct ProductTerms {
   }
 };
 
-/// to = a x + b y
+/// to = a x + b y, or to += a x + b y
+template <bool Adds>
 struct AddTwo {
   float a;
   const float* x;
@@ -111,7 +122,8 @@ struct AddTwo {
   float* to;
 
   HALOSTEP_HOST_DEVICE void operator()(Index3 /*node*/, const Offsets& at) const {
-    to[at.centre] = a * x[at.centre] + b * y[at.centre];
+    const float sum = a * x[at.centre] + b * y[at.centre];
+    to[at.centre] = Adds ? to[at.centre] + sum : sum;
   }
 };
 
@@ -249,14 +261,20 @@ GridLevel::Products GridLevel::products(const float* z, const float* y) const {
 }
 
 void GridLevel::combine(std::span<const double> factors, std::span<const Buffer<float>> vectors,
-                        float* to) const {
-  const auto factor = [&](std::size_t i) { return static_cast<float>(factors[i]); };
-  const auto add = [&](const AddTwo& terms) {
-    for_each_stencil(fine_grid_->device(), layout_, layout_.stored, terms);
-  };
-  const std::size_t second = factors.size() > 1 ? 1 : 0;
-  add({factor(0), vectors[0].data(), second > 0 ? factor(1) : 0, vectors[second].data(), to});
-  for (std::size_t i = 2; i < factors.size(); ++i) add({1, to, factor(i), vectors[i].data(), to});
+                        bool adds, float* to) const {
+  for (std::size_t i = 0; i < factors.size(); i += 2) {
+    const std::size_t j = std::min(i + 1, factors.size() - 1);
+    const auto add = [&](auto terms) {
+      terms = {static_cast<float>(factors[i]), vectors[i].data(),
+               j > i ? static_cast<float>(factors[j]) : 0, vectors[j].data(), to};
+      for_each_stencil(fine_grid_->device(), layout_, layout_.stored, terms);
+    };
+    if (adds || i > 0) {
+      add(AddTwo<true>{});
+    } else {
+      add(AddTwo<false>{});
+    }
+  }
 }
 
 void GridLevel::subtract_product(double factor, const float* z) const {

@@ -29,8 +29,9 @@ class GridLevel {
   void cycle(float* z);
   /// `y` may be null.
   [[nodiscard]] Products products(const float* z, const float* y) const;
-  /// to = sum of factors[i] vectors[i], on all stored nodes.
-  void combine(std::span<const double> factors, std::span<const Buffer<float>> vectors,
+  /// Sets `to` to the sum of factors[i] vectors[i] on all stored nodes or, if `adds`, adds that to
+  /// it. It may be the first vector.
+  void combine(std::span<const double> factors, std::span<const Buffer<float>> vectors, bool adds,
                float* to) const;
   /// residual -= factor A z
   void subtract_product(double factor, const float* z) const;

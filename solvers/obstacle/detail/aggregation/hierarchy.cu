@@ -13,8 +13,9 @@ float tune(const char* name, float value) {
   return v ? (float)atof(v) : value;
 }
 /// Up to 2 the cycle contracts even where the correction was right, as it is on a stiff body.
-const float over_correction = tune("X_OVER", 1.4F);
-const float damping = tune("X_DAMP", 1.5F);
+const float over_correction = tune("X_OVER", 1.6F);
+/// Convection has no such shortfall.
+constexpr float over_correction_with_flow = 1.4F;
 /// A level is visited twice only if it is this much smaller than the last that was, so that the
 /// work of a cycle stays in proportion to the grid.
 constexpr double min_shrinking_for_two_visits = 2.5;
@@ -49,35 +50,36 @@ float Hierarchy::visit(int index, std::int64_t anchor) {
   const bool twice =
       min_shrinking_for_two_visits * static_cast<double>(size) <= static_cast<double>(anchor);
   run_cycles(index, twice ? 2 : 1, twice ? size : anchor);
-  return twice ? over_correction : 1;
+  if (!twice) return 1;
+  return is_symmetric_ ? over_correction : over_correction_with_flow;
+}
+
+float Hierarchy::correct(std::int64_t fine_size) {
+  const float factor = visit(0, fine_size);
+  queue_.flush();
+  return factor;
 }
 
 void Hierarchy::run_cycles(int index, int count, std::int64_t anchor) {
-  SparseLevel& level = levels_[index];
-  const Device& device = level.device;
+  using enum CycleTask::Kind;
+  const SparseLevel& level = levels_[index];
+  const auto number = static_cast<std::uint8_t>(index);
   if (replication_ && is_replicated(index)) {
     const SparseLevel& whole = levels_[index + 1];
+    queue_.flush();
     replication_->gather(level.rhs.data(), whole.rhs.data());
     run_cycles(index + 1, count, anchor);
+    queue_.flush();
     return replication_->take_own(whole.x.data(), level.x.data());
   }
-  if (direct_ && is_last(index)) {
-    return for_each_index(
-        device, level.size,
-        MultiplyByInverse{level.size, direct_->inverse(), level.rhs.data(), level.x.data()});
-  }
+  if (direct_ && is_last(index)) return queue_.submit({invert, number});
   for (int cycle = 0; cycle < count; ++cycle) {
     smooth(index, 0, cycle == 0);
     if (!is_last(index)) {
-      const SparseLevel& coarse = levels_[index + 1];
-      for_each_index(
-          device, level.size,
-          FindDefect{level.graph(), level.rhs.data(), level.x.data(), level.scratch.data()});
-      transfer_from(index).restrict_to(coarse, level.scratch.data(), coarse.rhs.data());
-      const float factor = visit(index + 1, anchor);
-      for_each_index(device, level.size,
-                     AddCorrection{level.group.data(), coarse.x.data(), factor, level.x.data()});
-      level.exchange(level.x.data());
+      queue_.submit({find_defect, number});
+      queue_.submit({restrict_defect, number});
+      queue_.submit({.kind = add_correction, .level = number, .factor = visit(index + 1, anchor)});
+      exchange(index, level.x.data());
     }
     smooth(index, 1, false);
   }
@@ -85,16 +87,21 @@ void Hierarchy::run_cycles(int index, int count, std::int64_t anchor) {
 
 /// Each colour goes from one of the level's two vectors to the other, so a sweep ends in x.
 void Hierarchy::smooth(int index, int first_colour, bool from_zero) {
-  SparseLevel& level = levels_[index];
-  const auto relax = [&](int colour, const float* from, float* to) {
-    for_each_index(level.device, level.size,
-                   RelaxColour{level.graph(), colour, level.rhs.data(), from, to, damping});
-    level.exchange(to);
-  };
-  for (int sweep = 0; sweep < sweeps_per_side; ++sweep) {
-    relax(first_colour, from_zero && sweep == 0 ? nullptr : level.x.data(), level.scratch.data());
-    relax(1 - first_colour, level.scratch.data(), level.x.data());
+  using enum CycleTask::Kind;
+  const SparseLevel& level = levels_[index];
+  for (int half = 0; half < 2 * sweeps_per_side; ++half) {
+    const bool from_scratch = half % 2 == 1;
+    queue_.submit({from_zero && half == 0 ? relax_from_zero : relax,
+                   static_cast<std::uint8_t>(index),
+                   static_cast<std::uint8_t>((first_colour + half) % 2), from_scratch});
+    exchange(index, from_scratch ? level.x.data() : level.scratch.data());
   }
+}
+
+void Hierarchy::exchange(int index, float* vector) {
+  if (levels_[index].is_whole) return;
+  queue_.flush();
+  levels_[index].exchange(vector);
 }
 
 }  // namespace halostep::obstacle::aggregation

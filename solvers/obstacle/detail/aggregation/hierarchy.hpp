@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include <halostep/solvers/obstacle/detail/aggregation/cycle_queue.hpp>
 #include <halostep/solvers/obstacle/detail/aggregation/direct_solver.hpp>
 #include <halostep/solvers/obstacle/detail/aggregation/replication.hpp>
 #include <halostep/solvers/obstacle/detail/aggregation/transfers.hpp>
@@ -15,6 +16,7 @@ inline constexpr int sweeps_per_side = 2;
 struct LevelProblem {
   Buffer<float> memory;
   float* u;
+  std::array<float*, 3> centres;  ///< of the nodes, in indices of the grid
   float* load;
   float* lower;
   float* upper;
@@ -38,7 +40,7 @@ class Hierarchy {
   void truncate() { truncate_below(0, false); }
   /// Approximates the first level's x from its rhs, for a grid of `fine_size` nodes. Returns the
   /// factor with which x should be added to the grid's values.
-  float correct(std::int64_t fine_size) { return visit(0, fine_size); }
+  float correct(std::int64_t fine_size);
   /// Roughly solves an obstacle problem on the first level, by nested iteration. It uses up the
   /// matrices, so `truncate` must follow before the next correction.
   void solve_nested(LevelProblem& problem) { solve_nested(0, problem); }
@@ -63,11 +65,13 @@ class Hierarchy {
   void truncate_below(int index, bool has_held_nodes);
   float visit(int index, std::int64_t anchor);
   void run_cycles(int index, int count, std::int64_t anchor);
+  void exchange(int index, float* vector);
   void smooth(int index, int first_colour, bool from_zero);
 
   // The start, in nested_iteration.cu.
   void solve_nested(int index, LevelProblem& problem);
   void start_from_coarser(int index, LevelProblem& problem);
+  void scale_diffusion(int index, const LevelProblem& problem);
   void newton_step(int index, const LevelProblem& problem);
   void smooth_solution(int index, const LevelProblem& problem);
 
@@ -77,6 +81,7 @@ class Hierarchy {
   int replicated_ = -1;
   std::optional<Replication> replication_;
   std::optional<DirectSolver> direct_;  ///< for the last level, if that is small enough
+  CycleQueue queue_;
 };
 
 }  // namespace halostep::obstacle::aggregation

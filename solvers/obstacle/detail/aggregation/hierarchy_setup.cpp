@@ -49,6 +49,12 @@ Hierarchy::Hierarchy(const HaloSetup& setup, const GridTransfer& grid, Groups gr
     if (getenv("X_LEVELS") && comm.is_root())
       printf("level %ld links %zu\n", level.global_size, level.links.span().size());
   }
+  std::vector<CycleLevel> views;
+  for (const SparseLevel& level : levels_) {
+    views.push_back({level.graph(), level.members(), level.rhs.data(), level.x.data(),
+                     level.scratch.data(), direct_ ? direct_->inverse() : nullptr});
+  }
+  queue_ = CycleQueue(setup.device, std::move(views));
 }
 
 template <class Fine>

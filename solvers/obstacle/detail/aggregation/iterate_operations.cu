@@ -12,19 +12,21 @@ constexpr std::uint8_t put_back_in_this_step = 2;
 
 struct Iterate {
   double* u;
-  Obstacles obstacles;
+  NodeBounds obstacles;
   double scale;
 
   [[nodiscard]] HALOSTEP_HOST_DEVICE double projected(double value, std::int64_t at) const {
-    return project(value, value_at(obstacles.lower, at), value_at(obstacles.upper, at));
+    return project(value, obstacles.lower[at], obstacles.upper[at]);
   }
 };
 
 Iterate iterate_of(const IterateOperations& operations) {
-  return {operations.fine_grid->current().view().data, operations.fine_grid->obstacles(),
-          operations.scale};
+  double* u = operations.fine_grid->current().view().data;
+  return {u, {operations.fine_grid->obstacles(), u}, operations.scale};
 }
 
+/// The bytes are read only if some are set, since they would make the vectors of a CPU very long.
+template <bool ReadsBytes>
 struct Linearise {
   /// A row with a larger leak would overflow in single precision. One sweep solves it.
   static constexpr double max_leak = 1e25;
@@ -47,13 +49,13 @@ struct Linearise {
     const double value = iterate.u[i];
     const double defect = rhs[i] - a.times(value, at.around(iterate.u));
     const double extra =
-        (kinds[i] & node_kind::pressed) != 0 ? pressed_leak * matrix.divisor(a) : 0;
+        ReadsBytes && (kinds[i] & node_kind::pressed) != 0 ? pressed_leak * matrix.divisor(a) : 0;
     const double stored_leak = (a.leak + extra) * (1 / matrix.unit);
     // Each of these is positive if it holds the node.
-    const double on_lower = value <= value_at(iterate.obstacles.lower, i) ? -defect : 0;
-    const double on_upper = value >= value_at(iterate.obstacles.upper, i) ? defect : 0;
+    const double on_lower = value <= iterate.obstacles.lower[i] ? -defect : 0;
+    const double on_upper = value >= iterate.obstacles.upper[i] ? defect : 0;
     const double by_contact = contact_sign * std::max(on_lower, on_upper);
-    const double put_back = (was_held[i] & put_back_in_this_step) != 0 ? 1 : 0;
+    const double put_back = ReadsBytes && (was_held[i] & put_back_in_this_step) != 0 ? 1 : 0;
     const double alone = a.diagonal() + extra > 0 ? 0 : 1;
     const bool is_held =
         std::max(std::max(stored_leak - max_leak, put_back + alone), by_contact) > 0;
@@ -71,8 +73,8 @@ struct MeasureCorrection {
   HALOSTEP_HOST_DEVICE Totals<1, 3> operator()(Index3 /*node*/, const Offsets& at) const {
     const double step = iterate.scale * x[at.centre];
     const double value = iterate.u[at.centre];
-    const double allowed = project(step, value_at(iterate.obstacles.lower, at.centre) - value,
-                                   value_at(iterate.obstacles.upper, at.centre) - value);
+    const double allowed = project(step, iterate.obstacles.lower[at.centre] - value,
+                                   iterate.obstacles.upper[at.centre] - value);
     const double moved = leak[at.centre] == fixed_leak<float> ? 0 : allowed;
     // The sum shows a NaN, which the maxima would drop.
     return {{std::fabs(step), std::fabs(step), std::fabs(moved), std::fabs(step - moved)}};
@@ -103,12 +105,15 @@ struct ApplyCorrection {
   const float* x;
   std::uint8_t* was_held;
 
-  HALOSTEP_HOST_DEVICE void operator()(Index3 /*node*/, const Offsets& at) const {
+  HALOSTEP_HOST_DEVICE Totals<1, 0> operator()(Index3 /*node*/, const Offsets& at) const {
     const std::int64_t i = at.centre;
     const bool is_held = leak[i] == fixed_leak<float>;
     const double moved = iterate.projected(iterate.u[i] + iterate.scale * x[i], i);
     iterate.u[i] = is_held ? iterate.u[i] : moved;
-    was_held[i] = is_held ? +held_in_last_step : 0;
+    const std::uint8_t state = is_held ? +held_in_last_step : 0;
+    const int change = (was_held[i] ^ state) & held_in_last_step;
+    was_held[i] = state;
+    return {{static_cast<double>(change)}};
   }
 };
 
@@ -149,8 +154,8 @@ struct TakeGroupsValueOnGrid {
     const int own = group[at];
     if (own < 0) return;
     double value = iterate.scale * u[own];
-    if (u[own] <= lower[own]) value = value_at(iterate.obstacles.lower, at);
-    if (u[own] >= upper[own]) value = value_at(iterate.obstacles.upper, at);
+    if (u[own] <= lower[own]) value = iterate.obstacles.lower[at];
+    if (u[own] >= upper[own]) value = iterate.obstacles.upper[at];
     iterate.u[at] = iterate.projected(std::isfinite(value) ? value : 0, at);
   }
 };
@@ -159,15 +164,22 @@ Box with_one_layer(const Block& block) { return block.owned.grown(1) & block.sto
 
 }  // namespace
 
-void IterateOperations::linearise(bool hold_contact) const {
+void IterateOperations::linearise(bool hold_contact, bool has_put_back) const {
   // A single node in contact holds a region of N nodes with about 1/N of their diagonals.
   const double pressed_leak = 0.01 / static_cast<double>(fine_grid->block().shape.product());
   const std::uint8_t* kinds = system.kinds != nullptr ? system.kinds : was_held;
   static_assert(((held_in_last_step | put_back_in_this_step) & node_kind::pressed) == 0);
-  for_each_stencil(
-      fine_grid->device(), fine_grid->layout(), with_one_layer(fine_grid->block()),
-      Linearise{iterate_of(*this), system.matrix->view(), system.rhs, kinds, was_held, pressed_leak,
-                hold_contact ? 1.0 : 0, level->leak(), level->residual()});
+  const auto run = [&](auto reads_bytes) {
+    for_each_stencil(fine_grid->device(), fine_grid->layout(), with_one_layer(fine_grid->block()),
+                     Linearise<decltype(reads_bytes)::value>{
+                         iterate_of(*this), system.matrix->view(), system.rhs, kinds, was_held,
+                         pressed_leak, hold_contact ? 1.0 : 0, level->leak(), level->residual()});
+  };
+  if (has_put_back || system.kinds != nullptr) {
+    run(std::true_type{});
+  } else {
+    run(std::false_type{});
+  }
 }
 
 CorrectionSize IterateOperations::measure(const float* x) const {
@@ -189,9 +201,11 @@ bool IterateOperations::put_back(const float* x) const {
   return fine_grid->comm().sum(count).values[0] > 0;
 }
 
-void IterateOperations::apply(const float* x) const {
-  for_each_stencil(fine_grid->device(), fine_grid->layout(), fine_grid->owned_unknowns(),
-                   ApplyCorrection{iterate_of(*this), level->leak(), x, was_held});
+double IterateOperations::apply(const float* x) const {
+  const auto changes =
+      reduce_stencils(fine_grid->device(), fine_grid->layout(), fine_grid->owned_unknowns(),
+                      ApplyCorrection{iterate_of(*this), level->leak(), x, was_held});
+  return fine_grid->comm().sum(changes).values[0];
 }
 
 void IterateOperations::clear_unknowns() const {

@@ -21,15 +21,16 @@ struct IterateOperations {
   double scale;
 
   /// Sets the level's residual to g - A u, and its leaks. With `hold_contact`, a node is held if it
-  /// touches an obstacle and the residual presses it there.
-  void linearise(bool hold_contact) const;
+  /// touches an obstacle and the residual presses it there, or if it has been put back.
+  void linearise(bool hold_contact, bool has_put_back) const;
   /// Collective.
   [[nodiscard]] CorrectionSize measure(const float* x) const;
   /// Puts the nodes that were held in the last step, and that x pushes through their obstacle, back
   /// onto it. Returns false if there are none. Collective.
   [[nodiscard]] bool put_back(const float* x) const;
-  /// u <- min(psi, max(phi, u + e)) on the owned nodes, and notes which are held.
-  void apply(const float* x) const;
+  /// u <- min(psi, max(phi, u + e)) on the owned nodes, and notes which are held. Returns how
+  /// many nodes of the whole grid are held now and were not in the last step, or the reverse.
+  [[nodiscard]] double apply(const float* x) const;
 
   // For the start, which sets u to 0, then at the nodes without a group, and then at the others.
   void clear_unknowns() const;

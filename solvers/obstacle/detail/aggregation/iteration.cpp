@@ -65,7 +65,9 @@ class AggregationIteration final : public Iteration {
     const Norms norms = fine_grid_->norms(fine_grid_->current().view());
     Status status = monitor_->assess(0, norms);
     if (status == Status::running && done_ >= limit_) status = Status::iteration_limit;
-    if (status == Status::running) status = watch_progress(norms);
+    const double size = fine_grid_->extremes().solution.magnitude();
+    multigrid_.aim_for(monitor_->target(norms) / norms.residual, monitor_->tolerance() * size);
+    if (status == Status::running) status = watch_progress(norms, size);
     return {status, done_, norms};
   }
 
@@ -90,8 +92,8 @@ class AggregationIteration final : public Iteration {
   /// How a step starts, or has started. Checkpoints hold the numbers of these values.
   enum class Phase : std::uint8_t { warm_start, cold_start, warm, cold };
 
-  Status watch_progress(const Norms& norms) {
-    const double size = fine_grid_->extremes().solution.magnitude();
+  /// `size` is the largest |u|.
+  Status watch_progress(const Norms& norms, double size) {
     const double correction = multigrid_.correction_size();
     if (phase_ == Phase::warm && correction > min_share_of_slow_start * size &&
         correction > slow_start_factor * multigrid_.correction_size(2)) {

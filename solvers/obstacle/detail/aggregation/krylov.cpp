@@ -1,5 +1,7 @@
 #include <halostep/solvers/obstacle/detail/aggregation/krylov.hpp>
 
+#include <utility>
+
 #include <halostep/comm/detail/mpi/memory_check.hpp>
 
 namespace halostep::obstacle::aggregation {
@@ -29,6 +31,11 @@ class ProjectedMatrix {
     return true;
   }
 
+  /// p . A p for the multiple p of the last conjugate direction that `solve_for_last` gives.
+  [[nodiscard]] double energy_of_last(double entry) const {
+    return entry * entry / upper_.back().back();
+  }
+
   /// The solution for a right-hand side that is zero but for its last entry.
   [[nodiscard]] std::vector<double> solve_for_last(double entry) const {
     std::vector<double> y(upper_.size());
@@ -47,13 +54,12 @@ class ProjectedMatrix {
 
 }  // namespace
 
-int Krylov::reserve(int cycles) {
-  constexpr int planned_for = 2;  // the check of the solver's memory has counted these
+int Krylov::reserve(int window) {
   const auto size = static_cast<std::size_t>(fine_grid_->layout().size());
   const Communicator& comm = fine_grid_->comm();
   const Device& device = fine_grid_->device();
-  while (std::ssize(directions_) < cycles && !is_memory_short_) {
-    if (std::ssize(directions_) >= planned_for) {
+  while (std::ssize(directions_) < window && !is_memory_short_) {
+    if (std::ssize(directions_) >= min_window) {
       try {
         // As much again must stay free for others.
         require_memory(comm, device, 2.0 * sizeof(float) * static_cast<double>(size),
@@ -68,40 +74,54 @@ int Krylov::reserve(int cycles) {
       directions_.emplace_back(device, size);
     });
   }
-  return std::min(cycles, static_cast<int>(directions_.size()));
+  return std::min(window, static_cast<int>(directions_.size()));
 }
 
-int Krylov::solve(GridLevel& level, int cycles) {
-  HALOSTEP_ASSERT(cycles >= 1 && cycles <= max_cycles);
-  cycles = reserve(cycles);
+int Krylov::solve(GridLevel& level, int cycles, int window) {
+  HALOSTEP_ASSERT(cycles >= 1 && window >= min_window);
+  window = reserve(window);
   ProjectedMatrix matrix;
-  std::vector<double> factors;
+  std::vector<double> factors;  // of the directions in the window
+  bool has_part = false;        // whether `solution_` holds the part of earlier windows
   int taken = 0;
   while (taken < cycles) {
-    float* z = directions_[taken].data();
+    const std::size_t known = factors.size();
+    float* z = directions_[known].data();
     level.cycle(z);
-    GridLevel::Products products{};
+    ++taken;
+    GridLevel::Products products = known == 0 ? level.products(z, nullptr) : GridLevel::Products{};
     std::vector<double> column;
     std::vector<double> row;
-    for (int j = 0; j < std::max(taken, 1); ++j) {
-      products = level.products(z, taken > 0 ? directions_[j].data() : nullptr);
-      if (taken == 0) break;
+    for (std::size_t j = 0; j < known; ++j) {
+      products = level.products(z, directions_[j].data());
       column.push_back(products.y_az);
       row.push_back(products.z_ay);
     }
-    ++taken;
     if (!std::isfinite(products.z_r) || !matrix.extend(column, row, products.z_az)) break;
     const std::vector<double> change = matrix.solve_for_last(products.z_r);
     factors.push_back(0);
-    for (std::size_t j = 0; j < change.size(); ++j) factors[j] += change[j];
+    for (std::size_t j = 0; j <= known; ++j) factors[j] += change[j];
     if (taken == cycles) break;
-    if (taken > 1) level.combine(change, directions_, level.scratch());
-    level.subtract_product(taken > 1 ? 1 : change[0], taken > 1 ? level.scratch() : z);
+
+    if (known == 0) {
+      level.subtract_product(change[0], z);
+    } else if (std::ssize(factors) < window) {
+      level.combine(change, directions_, false, level.scratch());
+      level.subtract_product(1, level.scratch());
+    } else {
+      level.combine(factors, directions_, std::exchange(has_part, true), solution_.data());
+      level.combine(change, directions_, false, directions_[0].data());
+      level.subtract_product(1, directions_[0].data());
+      const double energy = matrix.energy_of_last(products.z_r);
+      matrix = {};
+      factors = {0};
+      if (!matrix.extend({}, {}, energy)) break;
+    }
   }
-  if (factors.empty()) {
-    zero(fine_grid_->device(), solution_.data(), solution_.span().size_bytes());
+  if (!factors.empty()) {
+    level.combine(factors, directions_, has_part, solution_.data());
   } else {
-    level.combine(factors, directions_, solution_.data());
+    zero(fine_grid_->device(), solution_.data(), solution_.span().size_bytes());
   }
   return taken;
 }

@@ -15,7 +15,7 @@ struct RowDefect {
     const float own = x[node];
     float outflow = 0;
     float diagonal = graph.leak[node];
-    graph.for_each_link(node, [&](int other, float weight) {
+    graph.for_each_padded_link(node, [&](int other, float weight) {
       outflow += weight * (own - x[other]);
       diagonal += weight;
     });
@@ -26,16 +26,16 @@ struct RowDefect {
 /// Relaxes the nodes of one colour, and copies the others. Nodes of one colour can be linked, where
 /// a cell has split. They read each other's old values, so half of those links is added to the
 /// diagonal, as in the l1 smoother of Baker, Falgout, Kolev and Yang (2011).
+template <bool FromZero>
 struct RelaxColour {
   SparseGraph graph;
   int colour;
   const float* rhs;
-  const float* from;  ///< null for zeros
+  const float* from;  ///< it is not read if FromZero
   float* to;
-  float damping;
 
   HALOSTEP_HOST_DEVICE void operator()(int node) const {
-    const float own = from != nullptr ? from[node] : 0;
+    const float own = FromZero ? 0 : from[node];
     to[node] = (node < graph.reds ? 0 : 1) == colour ? relaxed(node, own) : own;
   }
 
@@ -45,9 +45,9 @@ struct RelaxColour {
     const auto count = static_cast<unsigned>((colour == 0 ? graph.reds : graph.size) - first);
     float outflow = 0;
     float divisor = leak;
-    graph.for_each_link(node, [&](int other, float weight) {
-      if (from != nullptr) outflow += weight * (own - from[other]);
-      divisor += static_cast<unsigned>(other - first) < count ? damping * weight : weight;
+    graph.for_each_padded_link(node, [&](int other, float weight) {
+      if constexpr (!FromZero) outflow += weight * (own - from[other]);
+      divisor += static_cast<unsigned>(other - first) < count ? 1.5F * weight : weight;
     });
     const bool moves = divisor > 0 && leak != fixed_leak<float>;
     return moves ? own + (rhs[node] - (leak * own + outflow)) / divisor : own;
@@ -63,6 +63,24 @@ struct FindDefect {
 
   HALOSTEP_HOST_DEVICE void operator()(int node) const {
     to[node] = RowDefect::of(graph, node, x, rhs).defect;
+  }
+};
+
+/// to = P^T from
+template <class Members>
+struct SumMembers {
+  Members members;
+  const int* group;
+  const float* from;
+  float* to;
+
+  HALOSTEP_HOST_DEVICE void operator()(int index) const {
+    float sum = 0;
+    members.for_each(index, [&](int node) {
+      const float value = from[node];
+      sum += group[node] >= 0 ? value : 0;
+    });
+    to[index] = sum;
   }
 };
 
@@ -100,7 +118,7 @@ struct MarkLoose {
   HALOSTEP_HOST_DEVICE void operator()(int node) const {
     float leak = graph.leak[node];
     float diagonal = leak;
-    graph.for_each_link(node, [&](int other, float weight) {
+    graph.for_each_padded_link(node, [&](int other, float weight) {
       diagonal += weight;
       if (has_held_nodes && graph.leak[other] == fixed_leak<float>) leak += weight;
     });

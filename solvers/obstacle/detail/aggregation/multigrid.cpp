@@ -8,9 +8,16 @@ namespace halostep::obstacle::aggregation {
 namespace {
 
 /// The cycles of a step at first. The contact set changes, so more would be wasted.
-const int first_cycles = getenv("X_CYC") ? atoi(getenv("X_CYC")) : 2;
-/// If this many steps have not halved the correction, the cycles of a step are doubled.
+constexpr int first_cycles = 2;
+/// Once the contact set has settled, a restart only loses what the Krylov method has learnt of the
+/// slow errors. If a cycle then leaves more than this share, the steps grow up to `settled_cycles`.
+const double slow_rate = getenv("X_RATE") ? atof(getenv("X_RATE")) : 0.4;
+const int settled_cycles = getenv("X_SET") ? atoi(getenv("X_SET")) : 8;
+/// The set has settled if a step changes it at no more than this share of the nodes.
+constexpr double settled_share = 2e-5;
+/// If this many steps have not halved the correction, the window of the Krylov method is doubled.
 constexpr int slow_steps = 4;
+constexpr int max_window = 16;
 
 }  // namespace
 
@@ -39,7 +46,9 @@ IterateOperations Multigrid::operations() {
 
 void Multigrid::forget_steps() {
   proposal_.reset();
-  cycles_ = first_cycles;
+  cycles_ = next_cycles_ = last_cycles_ = first_cycles;
+  window_ = Krylov::min_window;
+  rate_ = 1;
   steps_ = 0;
   sizes_.fill(std::numeric_limits<double>::infinity());
   zero(fine_grid_->device(), was_held_.data(), was_held_.span().size_bytes());
@@ -51,7 +60,7 @@ void Multigrid::begin(const LinkSystem& system) {
   const Extremes extremes = fine_grid_->extremes();
   scale_ = unit_near(std::max(extremes.solution.magnitude(), extremes.residual));
   if (std::exchange(built_version_, system.matrix->version()) == system.matrix->version()) return;
-  operations().linearise(false);
+  operations().linearise(false, false);
   level_.build(*system.matrix);
   fine_grid_->restore_next();
 }
@@ -62,11 +71,11 @@ void Multigrid::start_from_coarse_levels() {
   const IterateOperations iterate = operations();
   const SparseLevel& first = level_.hierarchy().first();
   iterate.clear_unknowns();
-  iterate.linearise(false);
+  iterate.linearise(false, false);
   level_.truncate_first();
   iterate.solve_pinned();
   exchange_iterate();
-  iterate.linearise(false);
+  iterate.linearise(false, false);
 
   LevelProblem coarse = fine_grid_->comm().collective_try([&] { return LevelProblem(first); });
   const GridTransfer transfer = level_.transfer();
@@ -74,6 +83,7 @@ void Multigrid::start_from_coarse_levels() {
   transfer.restrict_to(first, level_.residual(), coarse.load);
   transfer.average(first, lower.array.data, lower.constant, 1 / scale_, coarse.lower);
   transfer.average(first, upper.array.data, upper.constant, 1 / scale_, coarse.upper);
+  find_centres(transfer, fine_grid_->layout(), first, coarse.centres);
   level_.hierarchy().solve_nested(coarse);
   iterate.take_groups_values(coarse);
   exchange_iterate();
@@ -84,10 +94,10 @@ void Multigrid::smooth() { sweeper_->run(Pass::red_black_sweep, relaxation_, swe
 
 CorrectionSize Multigrid::propose(std::int64_t max_cycles) {
   const IterateOperations iterate = operations();
-  iterate.linearise(true);
+  iterate.linearise(true, is_redone_);
   level_.truncate();
-  const int cycles =
-      krylov_.solve(level_, static_cast<int>(std::min<std::int64_t>(cycles_, max_cycles)));
+  const int cycles = krylov_.solve(
+      level_, static_cast<int>(std::min<std::int64_t>(next_cycles_, max_cycles)), window_);
   proposal_ = {iterate.measure(krylov_.solution()), cycles};
   fine_grid_->restore_next();
   return proposal_->size;
@@ -99,31 +109,61 @@ int Multigrid::step(std::int64_t max_cycles) {
   Proposal taken = *std::exchange(proposal_, {});
   int cycles = taken.cycles;
   const IterateOperations iterate = operations();
-  if (taken.size.overshoot > correction_size() && cycles < max_cycles &&
-      iterate.put_back(krylov_.solution())) {
+  const bool has_put_back = taken.size.overshoot > correction_size() && cycles < max_cycles &&
+                            iterate.put_back(krylov_.solution());
+  if (has_put_back) {
+    is_redone_ = true;
     exchange_iterate();
     propose(max_cycles - cycles);
     taken = *std::exchange(proposal_, {});
     cycles += taken.cycles;
+    is_redone_ = false;
   }
-  if (std::isfinite(taken.size.plain)) iterate.apply(krylov_.solution());
+  const double changes = std::isfinite(taken.size.plain) ? iterate.apply(krylov_.solution()) : 0;
+  const auto nodes = static_cast<double>(fine_grid_->block().shape.product());
   exchange_iterate();
   smooth();
   if (getenv("X_STEPS") && fine_grid_->comm().is_root())
     printf("cycles %d e %.2e proj %.2e over %.2e\n", cycles, taken.size.plain, taken.size.projected,
            taken.size.overshoot);
+  if (getenv("X_STEPS") && fine_grid_->comm().is_root()) printf("   changes %.0f\n", changes);
+  adapt(taken, !has_put_back && changes <= settled_share * nodes);
+  return cycles;
+}
+
+void Multigrid::adapt(const Proposal& taken, bool has_settled) {
+  // A correction shows what the step before it has left.
+  const double shrinking = taken.size.plain / correction_size();
+  rate_ = shrinking > 0 && shrinking < 1 ? std::pow(shrinking, 1.0 / last_cycles_) : 1;
+  if (has_settled && system_.matrix->is_symmetric() && rate_ > slow_rate && rate_ < 1 &&
+      cycles_ < settled_cycles)
+    cycles_ *= 2;
 
   std::shift_left(sizes_.begin(), sizes_.end(), 1);
   sizes_.back() = taken.size.plain;
   if (++steps_ > slow_steps && correction_size() > correction_size(slow_steps) / 2) {
-    cycles_ = std::min(2 * cycles_, +Krylov::max_cycles);
+    window_ = std::min(2 * window_, max_window);
+    cycles_ = std::max(cycles_, window_);
     steps_ = 1;
   }
-  return cycles;
+  last_cycles_ = taken.cycles;
+  next_cycles_ = cycles_;
+}
+
+void Multigrid::aim_for(double residual_factor, double error) {
+  if (rate_ >= 1 || window_ > Krylov::min_window) return;
+  const double error_left = correction_size() * std::pow(rate_, last_cycles_);
+  const double cycles = std::log(std::min(residual_factor, error / error_left)) / std::log(rate_);
+  if (cycles < cycles_)
+    next_cycles_ = static_cast<int>(std::ceil(std::max<double>(cycles, first_cycles)));
 }
 
 void Multigrid::serialize(const StateArchive& archive, Index3 shape) {
   archive.serialize("cycles", cycles_);
+  archive.serialize("next_cycles", next_cycles_);
+  archive.serialize("last_cycles", last_cycles_);
+  archive.serialize("window", window_);
+  archive.serialize("rate", rate_);
   archive.serialize("steps", steps_);
   archive.serialize("sizes", std::span<double>(sizes_));
   archive.serialize("scale", scale_);

@@ -32,9 +32,12 @@ class Multigrid {
   void smooth();
   /// Parts 1 and 2 of the next step, which leave the iterate as it is. That step does not repeat
   /// them.
-  CorrectionSize propose(std::int64_t max_cycles = Krylov::max_cycles);
+  CorrectionSize propose(std::int64_t max_cycles = INT_MAX);
   /// Returns the cycles that it took, which are at least 1 and at most `max_cycles`.
-  int step(std::int64_t max_cycles = 2 * Krylov::max_cycles);
+  int step(std::int64_t max_cycles = INT_MAX);
+  /// Shortens the next step if fewer cycles are likely to cut the residual by `residual_factor`,
+  /// and to bring the error down to `error`.
+  void aim_for(double residual_factor, double error);
 
   /// The largest |e| of the last step, or of one before that. It is infinite if there was none.
   [[nodiscard]] double correction_size(int steps_back = 0) const {
@@ -52,6 +55,7 @@ class Multigrid {
 
   [[nodiscard]] IterateOperations operations();
   void forget_steps();
+  void adapt(const Proposal& taken, bool has_settled);
   void exchange_iterate() { sweeper_->halos().exchange(fine_grid_->current().view()); }
 
   FineGrid* fine_grid_;
@@ -64,9 +68,14 @@ class Multigrid {
   std::int64_t built_version_ = -1;
   double scale_ = 1;
   std::optional<Proposal> proposal_;
+  bool is_redone_ = false;  ///< whether nodes have been put back in the present step
 
-  int cycles_ = 0;                 ///< in each step
-  int steps_ = 0;                  ///< since `cycles_` was last set
+  int cycles_ = 0;       ///< of a full step
+  int next_cycles_ = 0;  ///< of the next
+  int last_cycles_ = 0;
+  int window_ = 0;
+  int steps_ = 0;                  ///< since the window was last set
+  double rate_ = 1;                ///< by which a cycle has lately cut the correction
   std::array<double, 5> sizes_{};  ///< of the last corrections, the latest last
 };
 

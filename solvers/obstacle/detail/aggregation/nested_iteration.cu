@@ -1,6 +1,11 @@
 // The start of a solve. A Newton step releases contact only a few nodes deep, so each level takes
-// its first contact set from the solution on the next. A sum of links makes a group about twice as
-// stiff as the diffusion that it stands for, so the symmetric part of the links is halved first.
+// its first contact set from the solution on the next.
+//
+// A sum of links is the conductance of a face between two groups over the distance between two grid
+// nodes. For the diffusion that it stands for, it must be divided by the distance between the
+// groups' centres. That is done to the symmetric part of the links, since convection has no such
+// factor. A stiff body has no resistance of its own, so the distance is limited to the side of a
+// cell.
 
 #include <halostep/core/detail/parallel/for_each_index.hpp>
 #include <halostep/solvers/obstacle/detail/aggregation/hierarchy.hpp>
@@ -27,22 +32,34 @@ struct Vectors {
 };
 
 /// The thread of the lower node does both directions. A link to a ghost counts as symmetric.
-struct HalveDiffusion {
+struct ScaleDiffusion {
   SparseGraph graph;
   bool is_symmetric;
-  float* saved_leak;
+  std::array<float*, 3> centres;
+  std::array<float, 3> periods;  ///< infinite on an axis that is not periodic
+  float cell_side;
+
+  [[nodiscard]] HALOSTEP_HOST_DEVICE float distance(int one, int other) const {
+    float longest = 1;
+    HALOSTEP_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      const float along = std::fabs(centres[axis][one] - centres[axis][other]);
+      longest = std::max(longest, std::min(along, periods[axis] - along));
+    }
+    return std::min(longest, cell_side);
+  }
 
   HALOSTEP_HOST_DEVICE void operator()(int node) const {
-    saved_leak[node] = graph.leak[node];
     for (int k = graph.starts[node]; k < graph.starts[node + 1]; ++k) {
       const int other = graph.links[k].to;
       float& weight = graph.links[k].weight;
       if (is_symmetric || other >= graph.size) {
-        weight /= 2;
+        weight /= distance(node, other);
       } else if (Link* back = other > node ? graph.find_link(other, node) : nullptr) {
-        const float half = std::min(weight, back->weight) / 2;
-        weight -= half;
-        back->weight -= half;
+        const float common = std::min(weight, back->weight);
+        const float scaled = common / distance(node, other);
+        weight = (weight - common) + scaled;
+        back->weight = (back->weight - common) + scaled;
       }
     }
   }
@@ -75,7 +92,7 @@ struct TakeGroupsValue {
 };
 
 struct RelaxBetweenObstacles {
-  RelaxColour relax;
+  RelaxColour<false> relax;
   Vectors v;
 
   HALOSTEP_HOST_DEVICE void operator()(int node) const {
@@ -117,33 +134,50 @@ SparseGraph with_leak(SparseGraph graph, float* leak) {
 }  // namespace
 
 LevelProblem::LevelProblem(const SparseLevel& level)
-    : memory(level.device, std::size_t{4} * level.size + level.size_with_ghosts()),
+    : memory(level.device, std::size_t{4} * (level.size + level.size_with_ghosts())),
       u(memory.data()),
-      load(u + level.size_with_ghosts()),
+      centres{u + level.size_with_ghosts(), u + 2 * std::ptrdiff_t{level.size_with_ghosts()},
+              u + 3 * std::ptrdiff_t{level.size_with_ghosts()}},
+      load(centres[2] + level.size_with_ghosts()),
       lower(load + level.size),
       upper(lower + level.size),
       leak(upper + level.size) {}
 
 void Hierarchy::solve_nested(int index, LevelProblem& problem) {
-  const SparseLevel& level = levels_[index];
+  SparseLevel& level = levels_[index];
   if (replication_ && is_replicated(index)) {
     LevelProblem whole =
         setup_.comm.collective_try([&] { return LevelProblem(levels_[index + 1]); });
     replication_->gather_matrix(level, levels_[index + 1]);
-    for (float* LevelProblem::* vector :
-         {&LevelProblem::load, &LevelProblem::lower, &LevelProblem::upper})
+    for (const auto vector : {&LevelProblem::load, &LevelProblem::lower, &LevelProblem::upper})
       replication_->gather(problem.*vector, whole.*vector);
+    for (int axis = 0; axis < 3; ++axis)
+      replication_->gather(problem.centres[axis], whole.centres[axis]);
     solve_nested(index + 1, whole);
     return replication_->take_own(whole.u, problem.u);
   }
-  for_each_index(level.device, level.size,
-                 HalveDiffusion{level.graph(), is_symmetric_, problem.leak});
   if (!is_last(index)) start_from_coarser(index, problem);
+  scale_diffusion(index, problem);
+  transfer(level.device, level.leak.data(), problem.leak, level.size * sizeof(float));
   smooth_solution(index, problem);
   for (int step = 0; step < (is_last(index) ? steps_on_last_level : steps_per_level); ++step) {
     newton_step(index, problem);
     smooth_solution(index, problem);
   }
+}
+
+void Hierarchy::scale_diffusion(int index, const LevelProblem& problem) {
+  SparseLevel& level = levels_[index];
+  const int halvings = index + (replication_ && index > replicated_ ? 0 : 1);
+  ScaleDiffusion scale{
+      level.graph(), is_symmetric_, problem.centres, {}, std::ldexp(1.0F, halvings)};
+  for (int axis = 0; axis < 3; ++axis) {
+    level.exchange(problem.centres[axis]);
+    scale.periods[axis] = setup_.halo.periodic[axis]
+                              ? static_cast<float>(setup_.blocks.shape()[axis])
+                              : std::numeric_limits<float>::infinity();
+  }
+  for_each_index(level.device, level.size, scale);
 }
 
 void Hierarchy::start_from_coarser(int index, LevelProblem& problem) {
@@ -160,6 +194,8 @@ void Hierarchy::start_from_coarser(int index, LevelProblem& problem) {
   transfer.restrict_to(next, level.scratch.data(), coarse.load);
   transfer.average<float>(next, problem.lower, 0, 1, coarse.lower);
   transfer.average<float>(next, problem.upper, 0, 1, coarse.upper);
+  for (int axis = 0; axis < 3; ++axis)
+    transfer.average<float>(next, problem.centres[axis], 0, 1, coarse.centres[axis]);
   solve_nested(index + 1, coarse);
   for_each_index(level.device, level.size,
                  TakeGroupsValue{level.group.data(), Vectors(problem), Vectors(coarse)});
@@ -173,6 +209,7 @@ void Hierarchy::newton_step(int index, const LevelProblem& problem) {
                              level.leak.data(), level.rhs.data()});
   truncate_below(index, true);
   run_cycles(index, cycles_per_step, level.global_size);
+  queue_.flush();
   for_each_index(level.device, level.size, AddAndProject{level.x.data(), Vectors(problem)});
   level.exchange(problem.u);
 }
@@ -180,8 +217,8 @@ void Hierarchy::newton_step(int index, const LevelProblem& problem) {
 void Hierarchy::smooth_solution(int index, const LevelProblem& problem) {
   SparseLevel& level = levels_[index];
   const auto relax = [&](int colour, const float* from, float* to) {
-    const RelaxColour plain{
-        with_leak(level.graph(), problem.leak), colour, problem.load, from, to, 1.5F};
+    const RelaxColour<false> plain{with_leak(level.graph(), problem.leak), colour, problem.load,
+                                   from, to};
     for_each_index(level.device, level.size, RelaxBetweenObstacles{plain, Vectors(problem)});
     level.exchange(to);
   };

@@ -1,9 +1,75 @@
 #include <halostep/core/detail/parallel/for_each_index.hpp>
 #include <halostep/core/detail/parallel/scan.hpp>
+#include <halostep/solvers/obstacle/detail/aggregation/level_operations.hpp>
 #include <halostep/solvers/obstacle/detail/aggregation/transfers.hpp>
 
 namespace halostep::obstacle::aggregation {
 namespace {
+
+HALOSTEP_HOST_DEVICE int lowest_bit(unsigned bits) {
+#ifdef __CUDA_ARCH__
+  return __ffs(static_cast<int>(bits)) - 1;
+#else
+  return std::countr_zero(bits);
+#endif
+}
+
+/// Calls `visit(theirs, weight)` for the links that leave a group, from its members that take part.
+/// `theirs` is the group at the other end, and is negative if that node takes no part. Returns the
+/// sum of those members' leaks.
+template <class Visit>
+HALOSTEP_HOST_DEVICE float for_each_outer_link(const LevelTransfer& fine, int group,
+                                               const Visit& visit) {
+  float leak = 0;
+  fine.members.for_each(group, [&](int node) {
+    if (fine.graph.group[node] < 0) return;
+    leak += fine.graph.leak[node];
+    fine.graph.for_each_link(node, [&](int other, float weight) {
+      if (const int theirs = fine.graph.group[other]; theirs != group) visit(theirs, weight);
+    });
+  });
+  return leak;
+}
+
+/// On the grid, the links on one side of a cell mostly lead to one group, and come as one.
+template <class Visit>
+HALOSTEP_HOST_DEVICE float for_each_outer_link(const GridTransfer& fine, int group,
+                                               const Visit& visit) {
+  const GridGraph& graph = fine.graph;
+  const int corner = fine.members.corners[group];
+  const auto node_of = [&](int bit) {
+    return corner + bit % 2 + bit / 2 % 2 * graph.row + bit / 4 * graph.plane;
+  };
+  unsigned active = fine.members.masks[group];
+  float leak = 0;
+  HALOSTEP_UNROLL
+  for (int bit = 0; bit < 8; ++bit) {
+    if ((active >> bit & 1) != 0 && graph.group[node_of(bit)] < 0) active &= ~(1U << bit);
+    if ((active >> bit & 1) != 0) leak += graph.leak[node_of(bit)];
+  }
+  constexpr std::array<unsigned, 3> lower_halves{0x55, 0x33, 0x0F};
+  const std::array<int, 3> strides{1, graph.row, graph.plane};
+  HALOSTEP_UNROLL
+  for (int side = 0; side < 6; ++side) {
+    const int axis = side / 2;
+    const unsigned pairs = active & active >> (1 << axis) & lower_halves[axis];
+    const int step = side % 2 == 0 ? -strides[axis] : strides[axis];
+    int current = -1;
+    float sum = 0;
+    for (unsigned rest = active & ~(side % 2 == 0 ? pairs << (1 << axis) : pairs); rest != 0;
+         rest &= rest - 1) {
+      const int node = node_of(lowest_bit(rest));
+      const float weight = graph.links.sides[side][node];
+      if (weight <= 0) continue;
+      const int theirs = std::max(graph.group[node + step], -1);
+      if (theirs != current && sum > 0) visit(current, sum);
+      sum = theirs == current ? sum + weight : weight;
+      current = theirs;
+    }
+    if (sum > 0) visit(current, sum);
+  }
+  return leak;
+}
 
 /// Counts a group's links, or lists them if there is room.
 template <class Fine>
@@ -14,11 +80,8 @@ struct FindLinks {
 
   HALOSTEP_HOST_DEVICE void operator()(int group) const {
     const auto neighbours = [&](const auto& emit) {
-      fine.members.for_each(group, [&](int node) {
-        fine.graph.for_each_link(node, [&](int other, float /*weight*/) {
-          const int theirs = fine.graph.group[other];
-          if (theirs >= 0 && theirs != group) emit(theirs, 0);
-        });
+      for_each_outer_link(fine, group, [&](int theirs, float /*weight*/) {
+        if (theirs >= 0) emit(theirs, 0);
       });
     };
     int count = 0;
@@ -47,24 +110,18 @@ struct SumRow {
     for (int k = 0; k < in_registers; ++k) targets[k] = k < length ? row[k].to : INT_MAX;
     for (int k = in_registers; k < length; ++k) row[k].weight = 0;
 
-    float leak = 0;
-    fine.members.for_each(group, [&](int node) {
-      if (fine.graph.group[node] < 0) return;
-      leak += fine.graph.leak[node];
-      fine.graph.for_each_link(node, [&](int other, float weight) {
-        const int theirs = fine.graph.group[other];
-        if (theirs == group) return;
-        leak += theirs < 0 ? weight : 0;
-        HALOSTEP_UNROLL
-        for (int k = 0; k < in_registers; ++k) sums[k] += targets[k] == theirs ? weight : 0;
-        if (theirs > targets[in_registers - 1]) find(row, length, theirs).weight += weight;
-      });
+    float cut_links = 0;
+    const float leak = for_each_outer_link(fine, group, [&](int theirs, float weight) {
+      cut_links += theirs < 0 ? weight : 0;
+      HALOSTEP_UNROLL
+      for (int k = 0; k < in_registers; ++k) sums[k] += targets[k] == theirs ? weight : 0;
+      if (theirs > targets[in_registers - 1]) find(row, length, theirs).weight += weight;
     });
     HALOSTEP_UNROLL
     for (int k = 0; k < in_registers; ++k) {
       if (k < length) row[k] = {targets[k], sums[k]};
     }
-    coarse.leak[group] = leak;
+    coarse.leak[group] = leak + cut_links;
   }
 
   /// By bisection.
@@ -80,20 +137,6 @@ struct SumRow {
     }
     HALOSTEP_ASSERT(low < length && row[low].to == to);
     return row[low];
-  }
-};
-
-template <class Fine>
-struct SumMembers {
-  Fine fine;
-  const float* from;
-  float* to;
-
-  HALOSTEP_HOST_DEVICE void operator()(int group) const {
-    float sum = 0;
-    fine.members.for_each(group,
-                          [&](int node) { sum += fine.graph.group[node] >= 0 ? from[node] : 0; });
-    to[group] = sum;
   }
 };
 
@@ -121,7 +164,36 @@ struct AverageMembers {
   }
 };
 
+struct FindCentre {
+  GridTransfer grid;
+  Layout layout;
+  std::array<float*, 3> centres;
+
+  HALOSTEP_HOST_DEVICE void operator()(int group) const {
+    const int corner = grid.members.corners[group];
+    std::array<float, 3> sums{};
+    float weights = 0;
+    HALOSTEP_UNROLL
+    for (int bit = 0; bit < 8; ++bit) {
+      if ((grid.members.masks[group] >> bit & 1) == 0) continue;
+      const Index3 shift{bit % 2, bit / 2 % 2, bit / 4};
+      const float weight = diagonal_of(
+          grid.graph, corner + shift.x + shift.y * grid.graph.row + shift.z * grid.graph.plane);
+      for (int axis = 0; axis < 3; ++axis) sums[axis] += shift[axis] == 1 ? weight : 0;
+      weights += weight;
+    }
+    const Index3 origin = layout.node_at(corner);
+    for (int axis = 0; axis < 3; ++axis)
+      centres[axis][group] = static_cast<float>(origin[axis]) + sums[axis] / weights;
+  }
+};
+
 }  // namespace
+
+void find_centres(const GridTransfer& grid, const Layout& layout, const SparseLevel& coarse,
+                  const std::array<float*, 3>& centres) {
+  for_each_index(coarse.device, coarse.size, FindCentre{grid, layout, centres});
+}
 
 template <class Graph, class Members>
 void Transfer<Graph, Members>::find_pattern(SparseLevel& coarse) const {
@@ -143,7 +215,7 @@ void Transfer<Graph, Members>::sum_operator(const SparseLevel& coarse) const {
 template <class Graph, class Members>
 void Transfer<Graph, Members>::restrict_to(const SparseLevel& coarse, const float* from,
                                            float* to) const {
-  for_each_index(coarse.device, coarse.size, SumMembers<Transfer>{*this, from, to});
+  for_each_index(coarse.device, coarse.size, SumMembers<Members>{members, graph.group, from, to});
 }
 
 template <class Graph, class Members>

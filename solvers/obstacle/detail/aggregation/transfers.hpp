@@ -30,4 +30,8 @@ struct Transfer {
 using GridTransfer = Transfer<GridGraph, CellMembers>;
 using LevelTransfer = Transfer<SparseGraph, ListedMembers>;
 
+/// The mean position of each group's grid nodes, weighted like `average`.
+void find_centres(const GridTransfer& grid, const Layout& layout, const SparseLevel& coarse,
+                  const std::array<float*, 3>& centres);
+
 }  // namespace halostep::obstacle::aggregation

@@ -77,24 +77,34 @@ struct GivenWall {
     return Fault::none;
   }
 
-  /// The open part of an outside node's cell counts in the integral with the wall's value.
-  [[nodiscard]] HALOSTEP_HOST_DEVICE double integral_outside(Index3 node, std::int64_t at) const {
-    double sum = 0;
+  /// The equations give a node inside a whole cell, and one outside none. The integrals of u, and
+  /// of the reaction and the source in the energy, need the open parts. The difference is a thin
+  /// layer, in which u has the wall's value.
+  [[nodiscard]] HALOSTEP_HOST_DEVICE Terms terms_of_cut_cell(Index3 node, std::int64_t at) const {
+    const bool is_inside = a.geometry.level[at] < 0;
+    const double open = a.geometry.cells.open[at];
+    const double missing = open - (is_inside ? a.geometry.cells.trapezoid[node] : 0);
+    double values_sum = 0;
+    double energies = 0;
     int count = 0;
-    for (int side = 0; side < 6; ++side) {
-      if (!is_cut(node, at, side) || !a.is_used(a.geometry.beside(at, side))) continue;
+    for (int side = 0; side < 6 && missing != 0; ++side) {
+      if (!is_cut(node, at, side)) continue;
+      const std::int64_t inner = is_inside ? at : a.geometry.beside(at, side);
       const double value = value_on(node, side, fraction(at, side));
-      sum += std::isfinite(value) ? value : 0;
+      const double energy =
+          value * (value_at(a.reaction, inner) * value / 2 - value_at(a.source, inner));
+      if (!a.is_used(inner) || !std::isfinite(energy)) continue;
+      values_sum += value;
+      energies += energy;
       ++count;
     }
-    return count > 0 ? a.geometry.cells.open[at] * sum / count : 0;
+    const double weight = count > 0 ? missing / count : 0;
+    return {{is_inside ? 0 : weight * values_sum, weight * energies, fault_code(Fault::none, at)}};
   }
 
   HALOSTEP_HOST_DEVICE Terms operator()(Index3 node) const {
     const std::int64_t at = a.geometry.layout.offset(node);
-    Terms terms{{0, 0, fault_code(Fault::none, at)}};
-    if (a.geometry.level[at] >= 0 && a.geometry.cells.open[at] > 0)
-      terms.values[0] = integral_outside(node, at);
+    Terms terms = terms_of_cut_cell(node, at);
     if (!a.is_unknown(node, at)) return terms;
     const auto add = [&](int side) {
       if (!is_cut(node, at, side)) return;

@@ -20,9 +20,9 @@ HALOSTEP_HOST_DEVICE double strength_at(const Assembly& a, std::int64_t at) {
 struct Strength {
   Assembly a;
 
-  HALOSTEP_HOST_DEVICE Totals<0, 1> operator()(Index3 /*node*/, const Offsets& at) const {
-    const double strength = strength_at(a, at.centre);
-    return {{a.is_used(at.centre) ? strength : 0}};
+  HALOSTEP_HOST_DEVICE Totals<0, 1> operator()(Index3 node) const {
+    const std::int64_t at = a.geometry.layout.offset(node);
+    return {{a.is_used(at) ? strength_at(a, at) : 0}};
   }
 };
 
@@ -103,8 +103,8 @@ struct SurveyRow {
 }  // namespace
 
 double largest_link(const Device& device, const Assembly& assembly) {
-  const auto largest = reduce_stencils(device, assembly.geometry.layout,
-                                       assembly.owned & assembly.unknowns, Strength{assembly});
+  const auto largest = reduce(device, assembly.owned & assembly.unknowns, Totals<0, 1>::none(),
+                              Sum{}, Strength{assembly});
   return std::max(largest.values[0], 0.0);
 }
 

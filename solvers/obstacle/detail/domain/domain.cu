@@ -140,10 +140,11 @@ void Domain::apply_diffusion(const std::array<ArrayOrConstant, 3>& diffusion,
 
   for_each(device, with_one_layer(block), ClassifyByLevelSet{geometry_, kinds});
   if (geometry_.level != nullptr) {
-    require_unknowns(geometry_.is_mask
-                         ? "the level set is a mask, and it is 1 at no inner node of the grid"
-                         : "the level set is negative at no inner node of the grid; it must be "
-                           "negative inside, as r - 1 is in the unit ball");
+    require_unknowns(
+        geometry_.is_mask
+            ? "the level set is a mask, and it is 1 at no inner node of the grid"
+            : "the level set is negative at no inner node of the grid; it must be "
+              "negative inside, as r - 1 is in the unit ball, or be a dataset of only 0 and 1");
   }
   fine_grid.comm().collective_try([&] {
     for (int axis = 0; axis < 3; ++axis) {

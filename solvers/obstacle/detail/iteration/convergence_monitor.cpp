@@ -60,6 +60,7 @@ ConvergenceMonitor::ConvergenceMonitor(const Criteria& criteria, double referenc
                                        const Demands& demands)
     // A reference of zero means that max(obstacle, 0) is the solution, and gives no scale.
     : reference_(reference > 0 ? reference : initial),
+      tolerance_(criteria.tolerance),
       max_residual_(std::min(criteria.tolerance * reference_, demands.max_residual)),
       divergence_threshold_(divergence_factor * std::max(reference, initial)),
       rounding_level_(rounding_level(criteria)),

@@ -55,6 +55,7 @@ class ConvergenceMonitor {
   }
   /// Whether coarse grids would give a better start than a guess with these norms.
   [[nodiscard]] bool is_poor_guess(const Norms& norms) const;
+  [[nodiscard]] double tolerance() const { return tolerance_; }
   /// The residual in units of the reference.
   [[nodiscard]] double relative(const Norms& norms) const;
   /// The residual at which an iterate of this size counts as converged.
@@ -69,6 +70,7 @@ class ConvergenceMonitor {
   [[nodiscard]] double rounding_residual(const Norms& norms) const;
 
   double reference_;
+  double tolerance_;
   double max_residual_;
   double divergence_threshold_;
   double rounding_level_;          ///< a residual that is only rounding error, relative to |u|

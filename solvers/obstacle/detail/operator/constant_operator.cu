@@ -9,8 +9,9 @@ struct ConstantIntegrands {
   LinkRow<double> row;
   double reaction;
   Trapezoid trapezoid;
-  StepData data;
-  ArrayOrConstant source;
+  NodeValues rhs;
+  NodeBounds obstacles;
+  NodeValues source;
   const double* u;
 
   HALOSTEP_HOST_DEVICE Totals<5, 0> operator()(Index3 node, const Offsets& at) const {
@@ -23,12 +24,12 @@ struct ConstantIntegrands {
       return area * row.links[2 * axis] * rise * rise;
     };
     // The source need not be finite where the boundary gives u.
-    const double given = value_at(source, at.centre);
+    const double given = source[at.centre];
     const double load = std::fabs(given) <= std::numeric_limits<double>::max() ? given : 0;
     const double energy =
         (stretch(0) + stretch(1) + stretch(2)) / 2 + volume * value * (reaction * value / 2 - load);
-    const double pressure = row.times(value, around) - value_at(data.rhs, at.centre);
-    const bool in_contact = touches(data.obstacles, value, at.centre);
+    const double pressure = row.times(value, around) - rhs[at.centre];
+    const bool in_contact = obstacles.touch(value, at.centre);
     return {{volume * value, energy, in_contact ? volume : 0, in_contact ? volume * pressure : 0,
              in_contact ? 1.0 : 0}};
   }
@@ -38,15 +39,16 @@ struct ConstantMultiplier {
   LinkRow<double> row;
   Layout layout;
   Box unknowns;
-  StepData data;
+  NodeValues rhs;
+  NodeBounds obstacles;
   const double* u;
   View<double> to;
 
   HALOSTEP_HOST_DEVICE void operator()(Index3 node) const {
     const Offsets at = layout.offsets(node);
     const double value = u[at.centre];
-    const bool in_contact = unknowns.contains(node) && touches(data.obstacles, value, at.centre);
-    to[node] = in_contact ? row.times(value, at.around(u)) - value_at(data.rhs, at.centre) : 0;
+    const bool in_contact = unknowns.contains(node) && obstacles.touch(value, at.centre);
+    to[node] = in_contact ? row.times(value, at.around(u)) - rhs[at.centre] : 0;
   }
 };
 
@@ -93,8 +95,9 @@ PartialNorms ConstantOperator::partial_norms(const StepData& data, View<const do
 
 PartialIntegrals ConstantOperator::integrate(const StepData& data, const ArrayOrConstant& source,
                                              View<const double> u) const {
-  const ConstantIntegrands integrands{row_of(stencil_), reaction_, trapezoid_, data,
-                                      source,           u.data};
+  const ConstantIntegrands integrands{
+      row_of(stencil_),         reaction_,        trapezoid_, {data.rhs, u.data},
+      {data.obstacles, u.data}, {source, u.data}, u.data};
   const Box unknowns = owned_ & stencil_.unknowns();
   auto sums = reduce_stencils(device_, layout_, unknowns, integrands).values;
   for (const Box& face : difference(owned_, unknowns)) {
@@ -110,7 +113,13 @@ PartialIntegrals ConstantOperator::integrate(const StepData& data, const ArrayOr
 void ConstantOperator::multiplier(const StepData& data, View<const double> u, const Box& box,
                                   View<double> to) const {
   for_each(device_, box,
-           ConstantMultiplier{row_of(stencil_), layout_, stencil_.unknowns(), data, u.data, to});
+           ConstantMultiplier{row_of(stencil_),
+                              layout_,
+                              stencil_.unknowns(),
+                              {data.rhs, u.data},
+                              {data.obstacles, u.data},
+                              u.data,
+                              to});
 }
 
 }  // namespace halostep::obstacle

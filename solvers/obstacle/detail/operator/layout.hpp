@@ -76,4 +76,38 @@ HALOSTEP_HOST_DEVICE inline double value_at(const ArrayOrConstant& values, std::
   return values.is_array() ? values.array.data[at] : values.constant;
 }
 
+/// The same without a branch, for a vectorised loop. A constant borrows an array of finite values,
+/// and multiplies them by zero.
+struct NodeValues {
+  const double* data;
+  double factor;
+  double constant;
+
+  NodeValues(const ArrayOrConstant& values, const double* finite_array)
+      : data(values.is_array() ? values.array.data : finite_array),
+        factor(values.is_array() ? 1 : 0),
+        constant(values.is_array() ? 0 : values.constant) {}
+
+  template <class Offset>
+  HALOSTEP_HOST_DEVICE double operator[](Offset at) const {
+#ifdef __CUDA_ARCH__
+    return factor != 0 ? data[at] : constant;
+#else
+    return factor * data[at] + constant;
+#endif
+  }
+};
+
+/// The obstacles, for such a loop.
+struct NodeBounds {
+  NodeValues lower, upper;
+
+  NodeBounds(const Obstacles& obstacles, const double* finite_array)
+      : lower(obstacles.lower, finite_array), upper(obstacles.upper, finite_array) {}
+
+  [[nodiscard]] HALOSTEP_HOST_DEVICE bool touch(double u, std::int64_t at) const {
+    return std::min(u - lower[at], upper[at] - u) <= 0;
+  }
+};
+
 }  // namespace halostep::obstacle

@@ -72,9 +72,4 @@ class LinearOperator {
 /// Whether a problem needs a VaryingOperator.
 bool has_varying_operator(const Problem& problem);
 
-HALOSTEP_HOST_DEVICE inline bool touches(const Obstacles& obstacles, double u, std::int64_t at) {
-  const double gap = std::min(u - value_at(obstacles.lower, at), value_at(obstacles.upper, at) - u);
-  return gap <= 0;
-}
-
 }  // namespace halostep::obstacle

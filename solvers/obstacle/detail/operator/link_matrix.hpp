@@ -30,10 +30,16 @@ struct LinkRow {
   }
   [[nodiscard]] HALOSTEP_HOST_DEVICE Real diagonal() const { return leak + link_sum(); }
   [[nodiscard]] HALOSTEP_HOST_DEVICE Real times(Real centre, const Sides<Real>& around) const {
+#ifdef __CUDA_ARCH__
+    Real sum = leak * centre;
+    for (int side = 0; side < 6; ++side) sum = std::fma(links[side], centre - around[side], sum);
+    return sum;
+#else
     const auto along = [&](int side) {
       return links[side] * (centre - around[side]) + links[side + 1] * (centre - around[side + 1]);
     };
     return leak * centre + (along(0) + along(2) + along(4));
+#endif
   }
 };
 
@@ -42,7 +48,8 @@ struct LinkRow {
 struct LinkArrays {
   Sides<float*> sides;
 
-  HALOSTEP_HOST_DEVICE Sides<float> operator[](std::int64_t at) const {
+  template <class Offset>
+  HALOSTEP_HOST_DEVICE Sides<float> operator[](Offset at) const {
     return {sides[0][at], sides[1][at], sides[2][at], sides[3][at], sides[4][at], sides[5][at]};
   }
 };
@@ -60,12 +67,22 @@ struct LinkView {
   double* leak;
   double unit;  ///< a power of two
 
-  HALOSTEP_HOST_DEVICE LinkRow<double> operator[](std::int64_t at) const {
-    const auto link = [&](int side) {
-      return unit * (static_cast<double>(high.sides[side][at]) + low.sides[side][at]);
-    };
-    return {{link(0), link(1), link(2), link(3), link(4), link(5)}, leak[at]};
+  /// A row as it is stored.
+  struct Stored {
+    Sides<float> high, low;
+    double leak;
+  };
+  template <class Offset>
+  [[nodiscard]] HALOSTEP_HOST_DEVICE Stored load(Offset at) const {
+    return {high[at], low[at], leak[at]};
   }
+  [[nodiscard]] HALOSTEP_HOST_DEVICE LinkRow<double> row(const Stored& stored) const {
+    const auto link = [&](int side) {
+      return unit * (static_cast<double>(stored.high[side]) + stored.low[side]);
+    };
+    return {{link(0), link(1), link(2), link(3), link(4), link(5)}, stored.leak};
+  }
+  HALOSTEP_HOST_DEVICE LinkRow<double> operator[](std::int64_t at) const { return row(load(at)); }
 
   /// What a residual is divided by: the diagonal, unless the node is alone and has none.
   [[nodiscard]] HALOSTEP_HOST_DEVICE double divisor(const LinkRow<double>& row) const {

@@ -1,4 +1,5 @@
 #include <halostep/core/detail/grid/sample.hpp>
+#include <halostep/core/detail/math/reciprocal.hpp>
 #include <halostep/solvers/obstacle/detail/operator/varying_operator.hpp>
 #include <halostep/solvers/obstacle/detail/sweeps/link_pass.hpp>
 #include <halostep/solvers/obstacle/detail/time_steps.hpp>
@@ -22,20 +23,37 @@ struct ProjectedRelaxation {
 
   LinkView matrix;
   const double* rhs;
-  Obstacles obstacles;
+  NodeBounds obstacles;
   double relaxation;
 
-  HALOSTEP_HOST_DEVICE Row operator[](std::int64_t at) const {
-    const LinkRow<double> a = matrix[at];
-    return {a, rhs[at], relaxation / matrix.divisor(a), value_at(obstacles.lower, at),
-            value_at(obstacles.upper, at)};
+  struct Stored {
+    LinkView::Stored a;
+    double rhs, lower, upper;
+  };
+  template <class Offset>
+  [[nodiscard]] HALOSTEP_HOST_DEVICE Stored load(Offset at) const {
+    return {matrix.load(at), rhs[at], obstacles.lower[at], obstacles.upper[at]};
+  }
+  [[nodiscard]] HALOSTEP_HOST_DEVICE Row row(const Stored& stored) const {
+    const LinkRow<double> a = matrix.row(stored.a);
+    return {a, stored.rhs, relaxation * reciprocal(matrix.divisor(a)), stored.lower, stored.upper};
+  }
+  template <class Visit>
+  HALOSTEP_HOST_DEVICE void for_each_array(const Visit& visit) const {
+    for (int side = 1; side < 6; side += 2) {
+      visit(matrix.high.sides[side]);
+      visit(matrix.low.sides[side]);
+    }
+    visit(matrix.leak);
+    visit(rhs);
+    if (obstacles.lower.factor != 0) visit(obstacles.lower.data);
   }
 };
 
 struct VaryingNorms {
   LinkView matrix;
   const double* rhs;
-  Obstacles obstacles;
+  NodeBounds obstacles;
   const double* u;
   double scale;
 
@@ -43,9 +61,10 @@ struct VaryingNorms {
     constexpr double nothing = -std::numeric_limits<double>::infinity();
     const LinkRow<double> a = matrix[at.centre];
     const double value = u[at.centre];
-    const double defect = (a.times(value, at.around(u)) - rhs[at.centre]) / matrix.divisor(a);
-    const double projected = project(defect, value - value_at(obstacles.upper, at.centre),
-                                     value - value_at(obstacles.lower, at.centre));
+    const double defect =
+        (a.times(value, at.around(u)) - rhs[at.centre]) * reciprocal(matrix.divisor(a));
+    const double projected =
+        project(defect, value - obstacles.upper[at.centre], value - obstacles.lower[at.centre]);
     const bool is_fixed = a.is_fixed();
     const double residual = is_fixed ? 0 : projected;
     const auto square = [&](double x) { return (scale * x) * (scale * x); };
@@ -60,7 +79,8 @@ struct VaryingIntegrands {
   const double* steady_leak;
   const std::uint8_t* kinds;
   CellWeights cells;
-  StepData data;
+  NodeValues rhs;
+  NodeBounds obstacles;
   const double* load;
   const double* u;
 
@@ -77,8 +97,8 @@ struct VaryingIntegrands {
     const double links = stretch(0) + stretch(2) + stretch(4);
     if (a.is_fixed()) return {{volume * value, links}};
     const double energy = links + value * (steady_leak[i] * value / 2 - load[i]);
-    if (!touches(data.obstacles, value, i)) return {{volume * value, energy, 0, 0, 0, 1}};
-    const double force = a.times(value, around) - data.rhs.array.data[i];
+    if (!obstacles.touch(value, i)) return {{volume * value, energy, 0, 0, 0, 1}};
+    const double force = a.times(value, around) - rhs[i];
     return {{volume * value, energy, volume, force, 1, 1}};
   }
 };
@@ -88,7 +108,8 @@ struct VaryingMultiplier {
   Layout layout;
   const std::uint8_t* kinds;
   CellWeights cells;
-  StepData data;
+  NodeValues rhs;
+  NodeBounds obstacles;
   const double* u;
   View<double> to;
 
@@ -97,10 +118,8 @@ struct VaryingMultiplier {
     const std::int64_t i = at.centre;
     const LinkRow<double> a = matrix[i];
     const bool in_contact =
-        (kinds[i] & node_kind::inside) != 0 && !a.is_fixed() && touches(data.obstacles, u[i], i);
-    to[node] = in_contact
-                   ? (a.times(u[i], at.around(u)) - value_at(data.rhs, i)) / cells.mass(node, i)
-                   : 0;
+        (kinds[i] & node_kind::inside) != 0 && !a.is_fixed() && obstacles.touch(u[i], i);
+    to[node] = in_contact ? (a.times(u[i], at.around(u)) - rhs[i]) / cells.mass(node, i) : 0;
   }
 };
 
@@ -211,7 +230,8 @@ void VaryingOperator::relax(const Device& queue, const StepData& data, Pass pass
                             View<const double> from, View<double> to, const Box& box,
                             double /*gpu_share*/) const {
   HALOSTEP_ASSERT(data.rhs.is_array() && from.data != to.data);
-  const ProjectedRelaxation rows{matrix_.view(), data.rhs.array.data, data.obstacles, relaxation};
+  const ProjectedRelaxation rows{
+      matrix_.view(), data.rhs.array.data, {data.obstacles, from.data}, relaxation};
   run_link_pass(queue,
                 LinkPass<ProjectedRelaxation>{rows, matrix_.layout(), pass, 0, from.data, to.data},
                 box);
@@ -219,15 +239,17 @@ void VaryingOperator::relax(const Device& queue, const StepData& data, Pass pass
 
 PartialNorms VaryingOperator::partial_norms(const StepData& data, View<const double> u,
                                             const Box& box, double scale) const {
-  const VaryingNorms norms{matrix_.view(), data.rhs.array.data, data.obstacles, u.data, scale};
+  const VaryingNorms norms{
+      matrix_.view(), data.rhs.array.data, {data.obstacles, u.data}, u.data, scale};
   const auto all = reduce_stencils(device_, matrix_.layout(), box, norms).values;
   return {all[0], all[1], {std::max(all[2], 0.0), {-all[3], all[4]}}};
 }
 
 PartialIntegrals VaryingOperator::integrate(const StepData& data, const ArrayOrConstant& source,
                                             View<const double> u) const {
-  const VaryingIntegrands integrands{matrix_.view(), steady_leak(),     kinds_.data(), cells_,
-                                     data,           source.array.data, u.data};
+  const VaryingIntegrands integrands{
+      matrix_.view(),           steady_leak(),     kinds_.data(), cells_, {data.rhs, u.data},
+      {data.obstacles, u.data}, source.array.data, u.data};
   const auto sums = reduce_stencils(device_, matrix_.layout(), owned_, integrands).values;
   const double cell = cells_.trapezoid.cell_volume;
   return {cell * (sums[0] + fixed_terms_[0]),
@@ -240,9 +262,15 @@ PartialIntegrals VaryingOperator::integrate(const StepData& data, const ArrayOrC
 
 void VaryingOperator::multiplier(const StepData& data, View<const double> u, const Box& box,
                                  View<double> to) const {
-  for_each(
-      device_, box,
-      VaryingMultiplier{matrix_.view(), matrix_.layout(), kinds_.data(), cells_, data, u.data, to});
+  for_each(device_, box,
+           VaryingMultiplier{matrix_.view(),
+                             matrix_.layout(),
+                             kinds_.data(),
+                             cells_,
+                             {data.rhs, u.data},
+                             {data.obstacles, u.data},
+                             u.data,
+                             to});
 }
 
 double VaryingOperator::amplification() const {

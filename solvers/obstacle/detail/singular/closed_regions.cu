@@ -153,6 +153,7 @@ NullSpace::Balance worse(const NullSpace::Balance& a, const NullSpace::Balance& 
 std::unique_ptr<ClosedRegions> ClosedRegions::find(DataLoader& loader) {
   ClosedComponents components(loader);
   if (loader.fine_grid().comm().max(components.count()) == 0) return nullptr;
+  loader.fine_grid().varying_operator()->note_closed_region();
   return std::make_unique<ClosedRegions>(loader, std::move(components));
 }
 

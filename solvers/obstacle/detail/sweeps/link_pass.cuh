@@ -10,7 +10,7 @@
 
 namespace halostep::obstacle {
 
-template <int Width, int Height, int MinBlocks, class Job>
+template <int Width, int Height, int MinBlocks, int Mode, class Job>
 __global__ void __launch_bounds__(Width* Height, MinBlocks)
     link_pass_kernel(const Job job, const Box box, const Index3 tiles, const int depth) {
   using Value = typename Job::Value;
@@ -22,55 +22,80 @@ __global__ void __launch_bounds__(Width* Height, MinBlocks)
   const int bottom = box.lower.z + blockIdx.x / tiles.x / tiles.y * depth;
   const int top = std::min(bottom + depth, box.upper.z);
   const Box& stored = job.layout.stored;
-  const bool reads = (box.grown(1) & stored).contains({x, y, bottom});
   const bool writes =
       i > 0 && i < Width - 1 && j > 0 && j < Height - 1 && x < box.upper.x && y < box.upper.y;
 
-  // A neighbour that is not stored has no link, so any finite value serves.
-  const int west = x > stored.lower.x ? 1 : 0;
-  const int east = x + 1 < stored.upper.x ? 1 : 0;
-  const int south = y > stored.lower.y ? static_cast<int>(job.layout.row) : 0;
-  const int north = y + 1 < stored.upper.y ? static_cast<int>(job.layout.row) : 0;
-  const std::int64_t plane = job.layout.plane;
+  // A node that is not stored has no links to it, so any finite value serves for it, and a thread
+  // or a neighbour beyond the stored nodes takes the nearest one. No load then needs a branch.
+  const Box read = box.grown(1) & stored;
+  const int near_x = std::min(std::max(x, read.lower.x), read.upper.x - 1);
+  const int near_y = std::min(std::max(y, read.lower.y), read.upper.y - 1);
+  const auto row = static_cast<unsigned>(job.layout.row);
+  const auto plane = static_cast<unsigned>(job.layout.plane);
+  const unsigned west = near_x > stored.lower.x ? 1 : 0;
+  const unsigned east = near_x + 1 < stored.upper.x ? 1 : 0;
+  const unsigned south = near_y > stored.lower.y ? row : 0;
+  const unsigned north = near_y + 1 < stored.upper.y ? row : 0;
   const int start = std::max(bottom - 1, stored.lower.z);
-  std::int64_t at = job.layout.offset({x, y, start});
-  Value old_below = reads && start > stored.lower.z ? job.old_value(at - plane) : 0;
-  Value old = reads ? job.old_value(at) : 0;
+  const auto column = static_cast<unsigned>(job.layout.offset({near_x, near_y, stored.lower.z}));
+  const auto offset_in = [&](int z) {
+    return column + (std::min(z, stored.upper.z - 1) - stored.lower.z) * plane;
+  };
+
+  struct Loaded {
+    decltype(job.relaxation.load(0U)) row;
+    Value west, east, south, north, above;
+  };
+  const auto load = [&](int z) {
+    const unsigned at = offset_in(z);
+    return Loaded{job.relaxation.load(at),   job.old_value(at - west),
+                  job.old_value(at + east),  job.old_value(at - south),
+                  job.old_value(at + north), job.old_value(offset_in(z + 1))};
+  };
 
   const auto first_colouring = job.colouring(0);
   const auto second_colouring = job.colouring(1);
-  decltype(job.relaxation[0]) last_row{};
+  Value old_below = job.old_value(offset_in(std::max(start - 1, stored.lower.z)));
+  Value old = job.old_value(offset_in(start));
+  Loaded next = load(start);
+  decltype(job.relaxation.row(next.row)) last_row{};
   Value two_below = 0;
   Value one_below = 0;
-  for (int z = start; z <= top; ++z, at += plane) {
-    decltype(last_row) row{};
-    Value value = 0;
-    if (reads && z < stored.upper.z) {
-      row = job.relaxation[at];
-      const Value old_above = z + 1 < stored.upper.z ? job.old_value(at + plane) : 0;
-      const Value relaxed = row.relaxed(
-          old, {job.old_value(at - west), job.old_value(at + east), job.old_value(at - south),
-                job.old_value(at + north), old_below, old_above});
-      value = first_colouring.has(x + y + z) ? relaxed : old;
-      old_below = old;
-      old = old_above;
+  for (int z = start; z <= top; ++z) {
+    const Loaded now = Mode & 1 ? next : load(z);
+    const auto this_row = job.relaxation.row(now.row);
+    const Value relaxed =
+        this_row.relaxed(old, {now.west, now.east, now.south, now.north, old_below, now.above});
+    const Value value = first_colouring.has(x + y + z) ? relaxed : old;
+    old_below = old;
+    old = now.above;
+    if constexpr (Mode & 1) next = load(std::min(z + 1, top));
+    if constexpr (Mode & 2) {
+      const unsigned ahead = offset_in(std::min(z + 2 + (Mode & 1), top));
+      const auto fetch = [&](const auto* values) {
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(values + ahead));
+      };
+      job.relaxation.for_each_array(fetch);
+      if (job.from != nullptr)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(
+            job.from + offset_in(std::min(z + 3 + (Mode & 1), top))));
     }
     if (writes && z > bottom) {
       const auto& beside = planes[(z - 1) & 1];
-      const Value relaxed =
+      const Value twice =
           last_row.relaxed(one_below, {beside[j][i - 1], beside[j][i + 1], beside[j - 1][i],
                                        beside[j + 1][i], two_below, value});
-      job.to[at - plane] = second_colouring.has(x + y + z - 1) ? relaxed : one_below;
+      job.to[offset_in(z - 1)] = second_colouring.has(x + y + z - 1) ? twice : one_below;
     }
     planes[z & 1][j][i] = value;
-    last_row = row;
+    last_row = this_row;
     two_below = one_below;
     one_below = value;
     __syncthreads();
   }
 }
 
-template <int Width, int Height, int MinBlocks, class Job>
+template <int Width, int Height, int MinBlocks, int Mode, class Job>
 void launch_link_pass(const Device& device, const Job& job, const Box& box) {
   // Each block repeats the first stage on two planes, so it should walk far. But there must be
   // blocks enough to fill the GPU several times, or its last round would be half empty.
@@ -81,7 +106,7 @@ void launch_link_pass(const Device& device, const Job& job, const Box& box) {
   Index3 tiles{divide_up(shape.x, Width - 2), divide_up(shape.y, Height - 2), 1};
   const int layers = divide_up(wanted_blocks, tiles.x * tiles.y);
   tiles.z = divide_up(shape.z, std::clamp(shape.z / layers, min_depth, max_depth));
-  link_pass_kernel<Width, Height, MinBlocks>
+  link_pass_kernel<Width, Height, MinBlocks, Mode>
       <<<static_cast<unsigned>(tiles.product()), Width * Height, 0, device.stream()>>>(
           job, box, tiles, divide_up(shape.z, tiles.z));
   gpu::check_launch();
@@ -89,10 +114,24 @@ void launch_link_pass(const Device& device, const Job& job, const Box& box) {
 
 template <class Job>
 void run_link_pass_on_gpu(const Device& device, const Job& job, const Box& box) {
+  const char* e = getenv(sizeof(typename Job::Value) == 8 ? "X_TD" : "X_TF");
+  const int v = e ? atoi(e) : 0;
   if constexpr (sizeof(typename Job::Value) == sizeof(double)) {
-    launch_link_pass<32, 16, 1>(device, job, box);
+    if (v == 0) launch_link_pass<32, 16, 1, 1>(device, job, box);
+    if (v == 1) launch_link_pass<32, 16, 1, 3>(device, job, box);
+    if (v == 2) launch_link_pass<32, 12, 2, 0>(device, job, box);
+    if (v == 3) launch_link_pass<32, 12, 2, 2>(device, job, box);
+    if (v == 4) launch_link_pass<32, 20, 1, 1>(device, job, box);
+    if (v == 5) launch_link_pass<32, 10, 2, 1>(device, job, box);
+    if (v == 6) launch_link_pass<32, 24, 1, 2>(device, job, box);
   } else {
-    launch_link_pass<32, 16, 2>(device, job, box);
+    if (v == 0) launch_link_pass<32, 16, 2, 1>(device, job, box);
+    if (v == 1) launch_link_pass<32, 16, 2, 3>(device, job, box);
+    if (v == 2) launch_link_pass<32, 16, 3, 0>(device, job, box);
+    if (v == 3) launch_link_pass<32, 16, 3, 2>(device, job, box);
+    if (v == 4) launch_link_pass<32, 16, 3, 1>(device, job, box);
+    if (v == 5) launch_link_pass<32, 10, 4, 1>(device, job, box);
+    if (v == 6) launch_link_pass<32, 32, 1, 1>(device, job, box);
   }
 }
 

@@ -2,9 +2,10 @@
 // A pass of two stages, as in kernels.hpp, for a matrix whose coefficients vary. The rows are most
 // of what a pass reads, so each is read once and serves both stages. Call it from *.cu files.
 //
-// A `Relaxation` has a type `Value`, and gives for the offset of a node a row that can relax it:
+// A `Relaxation` has a type `Value`, and relaxes a node in three parts, so that a GPU can start the
+// loads early:
 //
-//   relaxation[offset].relaxed(centre, around)
+//   relaxation.row(relaxation.load(offset)).relaxed(centre, around)
 
 #include <halostep/solvers/obstacle/detail/operator/stencil_loops.hpp>
 #include <halostep/solvers/obstacle/detail/sweeps/kernels.hpp>
@@ -22,7 +23,9 @@ struct LinkPass {
   const Value* from;  ///< it is not read if FromZero
   Value* to;
 
-  [[nodiscard]] HALOSTEP_HOST_DEVICE Value old_value(std::int64_t at) const {
+  [[nodiscard]] auto row_at(std::int64_t at) const { return relaxation.row(relaxation.load(at)); }
+  template <class Offset>
+  [[nodiscard]] HALOSTEP_HOST_DEVICE Value old_value(Offset at) const {
     if constexpr (FromZero) return 0;
     return from[at];
   }
@@ -78,7 +81,7 @@ struct LinkPassOnStrip {
     const auto colouring = job.colouring(0);
     stencil_loops::along_row(job.layout, start, end, [&](int x, const Offsets& at) {
       const Value old = job.old_value(at.centre);
-      const Value relaxed = job.relaxation[at.centre].relaxed(old, job.old_values(at));
+      const Value relaxed = job.row_at(at.centre).relaxed(old, job.old_values(at));
       ring[row + x] = colouring.has(x + start.y + start.z) ? relaxed : old;
     });
   }
@@ -95,7 +98,7 @@ struct LinkPassOnStrip {
     for (int x = box.lower.x; x < box.upper.x; ++x) {
       const Value old = ring[row + x];
       const Value relaxed =
-          job.relaxation[origin + x].relaxed(old, Offsets{row, sides}.around(ring + x));
+          job.row_at(origin + x).relaxed(old, Offsets{row, sides}.around(ring + x));
       job.to[origin + x] = colouring.has(x + y + z) ? relaxed : old;
     }
   }
