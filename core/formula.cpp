@@ -36,6 +36,7 @@ struct Name {
   std::string_view text;
   Operation operation;
   double value = 0;
+  bool is_reserved = true;  ///< if not, a variable of that name hides it
 };
 
 // clang-format off
@@ -44,7 +45,9 @@ constexpr auto names = std::to_array<Name>({
     {"inf", constant, std::numeric_limits<double>::infinity()}, {"sin", sin}, {"cos", cos}, {"tan", tan},
     {"asin", asin}, {"acos", acos}, {"atan", atan}, {"atan2", atan2}, {"sinh", sinh},
     {"cosh", cosh}, {"tanh", tanh}, {"exp", exp}, {"log", log}, {"sqrt", sqrt}, {"abs", abs},
-    {"floor", floor}, {"min", min}, {"max", max}});
+    {"floor", floor}, {"min", min}, {"max", max},
+    // Released models may have variables of these names.
+    {"erf", erf, 0, false}, {"erfc", erfc, 0, false}});
 
 struct Infix {
   std::string_view text;
@@ -155,14 +158,16 @@ class Parser {
                                            return !is_letter(c) && !is_digit(c);
                                          })});
     const auto* known = std::ranges::find(names, word, &Name::text);
-    if (known == names.end() && std::ranges::count(variables_, word) == 0) {
+    const bool is_variable =
+        !FormulaProgram::knows(word) && std::ranges::count(variables_, word) > 0;
+    if (known == names.end() && !is_variable) {
       std::string list;
       for (const std::string& other : variables_) list.append(other).append(" ");
       for (const Name& other : names) list.append(other.text).append(" ");
       fail(fmt::format("\"{}\" is not one of the known names ({})", excerpt(word), trim(list)));
     }
     position_ += word.size();
-    if (known == names.end()) {
+    if (is_variable) {
       emit(variable, static_cast<double>(program_.variables.size()));
       return program_.variables.push_back(word);
     }
@@ -256,7 +261,8 @@ bool uses(const FormulaProgram& program, Operation operation) {
 }  // namespace
 
 bool FormulaProgram::knows(std::string_view name) {
-  return std::ranges::count(names, name, &Name::text) > 0;
+  const auto* known = std::ranges::find(names, name, &Name::text);
+  return known != names.end() && known->is_reserved;
 }
 
 Formula::Formula(std::string_view text) : Formula(text, {}) {}

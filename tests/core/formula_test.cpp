@@ -49,6 +49,18 @@ TEST(Formula, GivesWhatCppGives) {
     EXPECT_DOUBLE_EQ(Formula(text)(x, y, z, t), expected) << text;
 }
 
+// The last value is the asymptotic series (1 - 1/(2x^2) + 3/(4x^4) - 15/(8x^6)) / sqrt(pi).
+TEST(Formula, HasTheErrorFunctionAndItsComplementFarIntoTheTail) {
+  EXPECT_NEAR(Formula("erf(x)")(0.5, 0, 0, 0), 0.5204998778, 1e-10);
+  EXPECT_NEAR(Formula("erfc(-x)")(1, 0, 0, 0), 1.8427007929, 1e-10);
+  EXPECT_NEAR(Formula("x*exp(x^2)*erfc(x)")(10, 0, 0, 0), 0.5614099, 1e-7);
+}
+
+TEST(Formula, LetsAVariableHideTheErrorFunction) {
+  EXPECT_NO_THROW(Formula("2*erf + erfc(x)", {"erf"}));
+  EXPECT_THROW(Formula("2*erf"), Error);
+}
+
 TEST(Formula, MinAndMaxDoNotHideANaN) {
   for (const char* text :
        {"min(sqrt(-1), 0)", "min(0, sqrt(-1))", "max(log(-1), 0)", "max(0, log(-1))"}) {

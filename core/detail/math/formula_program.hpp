@@ -18,6 +18,7 @@ namespace halostep {
 enum class Operation : std::uint8_t {
   constant, variable, x, y, z, t, r,
   negate, square, sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, exp, log, sqrt, abs, floor,
+  erf, erfc,
   add, subtract, multiply, divide, power, atan2, min, max,
   less, less_equal, greater, greater_equal, equal, not_equal, both, either,
   select,
@@ -42,7 +43,7 @@ struct FormulaProgram {
   std::vector<Instruction> instructions;
   std::vector<std::string> variables;  ///< of each use
 
-  /// Whether every formula knows a name.
+  /// Whether a name has the same meaning in every formula, so that no variable can take it.
   static bool knows(std::string_view name);
   static const FormulaProgram& of(const Formula& formula) { return *formula.program_; }
 };
@@ -100,6 +101,8 @@ HALOSTEP_HOST_DEVICE void execute(const Instruction& instruction, const PointRow
     case sqrt: return unary([](double a) { return std::sqrt(a); });
     case abs: return unary([](double a) { return std::fabs(a); });
     case floor: return unary([](double a) { return std::floor(a); });
+    case erf: return unary([](double a) { return std::erf(a); });
+    case erfc: return unary([](double a) { return std::erfc(a); });
     case add: return binary([](double a, double b) { return a + b; });
     case subtract: return binary([](double a, double b) { return a - b; });
     case multiply: return binary([](double a, double b) { return a * b; });
