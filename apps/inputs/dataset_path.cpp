@@ -49,11 +49,15 @@ std::optional<DatasetPath> dataset_path(const Setting& setting) {
   return std::nullopt;
 }
 
-void note_dataset(AnyOption& option, const DatasetPath& path) {
-  option.note_input(path.file);
+std::string absolute_text(const DatasetPath& path) {
   std::string text = absolute(path.file).string();
   if (!path.name.empty()) text += (path.name.starts_with('/') ? ":" : ":/") + path.name;
-  option.resolve(text);
+  return text;
+}
+
+void note_dataset(AnyOption& option, const DatasetPath& path) {
+  option.note_input(path.file);
+  option.resolve(absolute_text(path));
 }
 
 }  // namespace halostep

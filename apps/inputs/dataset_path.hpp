@@ -15,6 +15,9 @@ struct DatasetPath {
 /// Nothing if the setting is a formula.
 std::optional<DatasetPath> dataset_path(const Setting& setting);
 
+/// The text that names the dataset from any working directory.
+std::string absolute_text(const DatasetPath& path);
+
 /// Notes the file as an input, and resolves the option.
 void note_dataset(AnyOption& option, const DatasetPath& path);
 

@@ -1,6 +1,7 @@
 #include <halostep/apps/inputs/grid_input.hpp>
 
 #include <halostep/apps/inputs/file_domain.hpp>
+#include <halostep/apps/inputs/interpolated_reader.hpp>
 #include <halostep/apps/options/identity.hpp>
 #include <halostep/core/detail/text/text.hpp>
 #include <halostep/io/results/checkpoint_file.hpp>
@@ -18,6 +19,7 @@ GridSource parse_grid_source(const Setting& setting) {
 struct StoredGrid {
   Index3 shape;
   std::optional<GridDataset> dataset{};  ///< whose file may have coordinates
+  bool may_be_coarser = false;
 };
 
 std::optional<StoredGrid> stored_grid(const Setting& setting) {
@@ -30,15 +32,26 @@ std::optional<StoredGrid> stored_grid(const Setting& setting) {
   return StoredGrid{dataset.shape(), dataset};
 }
 
-/// In the order of the options' declarations.
-std::vector<StoredGrid> stored_grids(const Settings& settings) {
+/// In the order of the options' declarations, and then that of `parts`.
+std::vector<StoredGrid> stored_grids(const Settings& settings, const DataOption& may_be_coarser,
+                                     std::span<const Setting> parts) {
   std::vector<StoredGrid> grids;
+  const auto add = [&](const Setting& value, bool is_free_in_shape) {
+    if (std::optional<StoredGrid> stored = stored_grid(value))
+      grids.emplace_back(*std::move(stored)).may_be_coarser = is_free_in_shape;
+  };
   for (const OptionRecord* option : settings.options()) {
-    if (option->memory_kind != ValueKind::grid_array || option->given.empty()) continue;
-    if (std::optional<StoredGrid> stored = stored_grid(option->setting()))
-      grids.push_back(*std::move(stored));
+    if (option->memory_kind == ValueKind::grid_array && !option->given.empty())
+      add(option->setting(), option == &may_be_coarser.record());
   }
+  for (const Setting& part : parts) add(part, false);
   return grids;
+}
+
+Index3 shape_of_first(std::span<const StoredGrid> stored, Index3 default_shape) {
+  if (stored.empty()) return default_shape;
+  const auto binding = std::ranges::find(stored, false, &StoredGrid::may_be_coarser);
+  return binding == stored.end() ? stored.front().shape : binding->shape;
 }
 
 std::vector<double> parse_domain(const Setting& setting) {
@@ -46,31 +59,33 @@ std::vector<double> parse_domain(const Setting& setting) {
   return setting.numbers({2, 4, 6}, "A,B or X0,X1,Y0,Y1,Z0,Z1");
 }
 
-void identify_by_checksum(DataOption& option, Index3 shape, BoxReader<double> read) {
-  option.identify_by([read = std::move(read), shape](const Communicator& comm) {
+auto checksum_identity(Index3 shape, BoxReader<double> read) {
+  return [read = std::move(read), shape](const Communicator& comm) {
     return checksum_text(checksum_of(comm, shape, read));
-  });
+  };
 }
 
-BoxReader<double> open_stored(DataOption& option, const GridSource& source, Index3 shape) {
-  if (const auto* array = std::get_if<GridArray>(&source)) {
-    if (array->shape != shape) {
-      option.fail(fmt::format("the array has {} nodes, but the grid has {}",
-                              shape_text(array->shape), shape_text(shape)));
-    }
-    identify_by_checksum(option, shape, array->read);
-    return array->read;
+GridData data_of_formula(const Setting& value) {
+  std::string text = lower_case(value.text());
+  std::erase_if(text, [](unsigned char letter) { return std::isspace(letter) != 0; });
+  return {value.with_location([&] { return Formula(value.text()); }), value.text(),
+          [text](const Communicator&) { return text; }};
+}
+
+GridData data_of_array(const Setting& value, const GridArray& array, Index3 shape) {
+  if (array.shape != shape) {
+    value.fail(fmt::format("the array has {} nodes, but the grid has {}", shape_text(array.shape),
+                           shape_text(shape)));
   }
-  const auto& path = std::get<DatasetPath>(source);
-  note_dataset(option, path);
-  return option.setting().with_location([&] {
-    GridDataset dataset(path.file, path.name);
-    BoxReader<double> read = dataset.reader(shape);
-    // The checkpoint format sums the stored numbers of the missing values, which are not used.
-    dataset.ignore_missing();
-    identify_by_checksum(option, shape, dataset.reader(shape));
-    return read;
-  });
+  return {array.read, value.text(), checksum_identity(shape, array.read)};
+}
+
+GridData data_of_dataset(const DatasetPath& path, Index3 shape) {
+  GridDataset dataset(path.file, path.name);
+  const BoxReader<double> read = dataset.reader(shape);
+  // The checkpoint format sums the stored numbers of the missing values, which are not used.
+  dataset.ignore_missing();
+  return {read, absolute_text(path), checksum_identity(shape, dataset.reader(shape))};
 }
 
 }  // namespace
@@ -105,9 +120,10 @@ std::string domain_text(const Grid& grid) {
 }
 
 Grid read_grid(Settings& settings, Option<Index3>& shape, DomainOption& domain,
-               Index3 default_shape) {
-  const std::vector<StoredGrid> stored = stored_grids(settings);
-  const Index3 nodes = shape.if_given().value_or(stored.empty() ? default_shape : stored[0].shape);
+               Index3 default_shape, const DataOption& may_be_coarser,
+               std::span<const Setting> parts) {
+  const std::vector<StoredGrid> stored = stored_grids(settings, may_be_coarser, parts);
+  const Index3 nodes = shape.if_given().value_or(shape_of_first(stored, default_shape));
   std::vector<GridDataset> datasets;
   for (const StoredGrid& each : stored) {
     if (each.dataset) datasets.push_back(*each.dataset);
@@ -127,15 +143,39 @@ std::optional<Index3> stored_shape(const DataOption& option) {
   return stored ? std::optional(stored->shape) : std::nullopt;
 }
 
+GridData read_grid_data(AnyOption& option, const Setting& value, Index3 shape) {
+  const GridSource source = parse_grid_source(value);
+  if (const auto* array = std::get_if<GridArray>(&source))
+    return data_of_array(value, *array, shape);
+  const auto* path = std::get_if<DatasetPath>(&source);
+  if (path == nullptr) return data_of_formula(value);
+  option.note_input(path->file);
+  return value.with_location([&] { return data_of_dataset(*path, shape); });
+}
+
 GridFunction read_grid_function(DataOption& option, Index3 shape) {
-  const GridSource source = option.value();
-  if (const auto* formula = std::get_if<std::string>(&source)) {
-    std::string text = lower_case(*formula);
-    std::erase_if(text, [](unsigned char letter) { return std::isspace(letter) != 0; });
-    option.identify_as(text);
-    return option.setting().with_location([&] { return Formula(*formula); });
-  }
-  return open_stored(option, source, shape);
+  GridData data = read_grid_data(option, option.setting(), shape);
+  option.resolve(std::move(data.config_text));
+  option.identify_by(std::move(data.identity));
+  return std::move(data.function);
+}
+
+GridFunction read_coarser_grid_function(DataOption& option, Index3 shape, double far_from_data) {
+  const std::optional<Index3> stored = stored_shape(option);
+  if (!stored || !is_coarser(*stored, shape)) return read_grid_function(option, shape);
+  const auto coarse = std::get<BoxReader<double>>(read_grid_function(option, *stored));
+  // A checksum does not tell two shapes of one size apart.
+  option.identify_by([checksum = option.record().identity_text, nodes = shape_text(*stored)](
+                         const Communicator& comm) { return nodes + " " + checksum(comm); });
+  return interpolated_reader({*stored, coarse}, shape, far_from_data);
+}
+
+std::optional<double> constant_value(const GridFunction& function) {
+  if (const auto* number = std::get_if<double>(&function)) return *number;
+  const auto* formula = std::get_if<Formula>(&function);
+  if (formula == nullptr || formula->depends_on_position() || formula->depends_on_time())
+    return std::nullopt;
+  return (*formula)(0, 0, 0, 0);
 }
 
 }  // namespace halostep

@@ -90,6 +90,8 @@ class AnyOption {
 
   /// Records what an open choice became, or the absolute form of a path, for the result's `config`.
   void resolve(std::string text) { record_->resolved = {std::move(text)}; }
+  /// The same for all the values of a repeatable option.
+  void resolve_each(std::vector<std::string> texts) { record_->resolved = std::move(texts); }
 
   /// The file that the option names, which is noted as an input and resolved. For data in memory it
   /// is only a name for messages.

@@ -214,8 +214,8 @@ TEST_F(InMemory, BadInputIsAnErrorOnEveryRank) {
               HasSubstr("did you mean max-iterations?"));
   EXPECT_THAT(error_of("obstacle", {{"start_time", "soon"}}),
               HasSubstr("--start-time: \"soon\" is not a finite number"));
-  EXPECT_THAT(error_of("obstacle", {{"diffusion", cube}}),
-              HasSubstr("--diffusion: this option cannot be <an array in memory>"));
+  EXPECT_THAT(error_of("obstacle", {{"dt", cube}}),
+              HasSubstr("--dt: this option cannot be <an array in memory>"));
   EXPECT_THAT(error_of("obstacle", {{"source", cube}, {"grid", "9"}}),
               HasSubstr("--source: the array has 5x5x5 nodes, but the grid has 9x9x9"));
   EXPECT_THAT(error_of("field", {{"input", ColumnTable{}}}), HasSubstr("no rows"));

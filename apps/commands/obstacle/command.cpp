@@ -9,7 +9,7 @@ namespace obstacle {
 namespace {
 
 constexpr const char* description = R"(
-  du/dt + b.grad(u) - eta*laplace(u) + c*u >= f   and   u >= phi,   one of the two an equality.
+  du/dt + b.grad(u) - div(k grad u) + c*u >= f   and   u >= phi,   one of the two an equality.
 
 DATA is a number, a formula in x, y, z, t and r, FILE.h5:/dataset or FILE.npy, of shape (nz, ny, nx).
 Use any consistent units, with lengths as in --domain and times as in --dt.

@@ -1,5 +1,9 @@
 #include <halostep/apps/commands/obstacle/input.hpp>
 
+#include <cmath>
+
+#include <halostep/apps/commands/obstacle/coefficients.hpp>
+#include <halostep/apps/commands/obstacle/face_conditions.hpp>
 #include <halostep/core/detail/device/profile_range.hpp>
 
 namespace halostep::obstacle {
@@ -8,28 +12,39 @@ namespace {
 constexpr Index3 default_shape{65, 65, 65};
 
 std::optional<TimeSteps> read_steps(const ObstacleSettings& settings) {
-  if (!settings.steps.given() && !settings.dt.given()) return std::nullopt;
+  const bool is_second_order = settings.time_scheme.value() == TimeScheme::bdf2;
+  if (!settings.steps.given() && !settings.dt.given()) {
+    if (is_second_order) settings.time_scheme.fail("this run has no steps; add --steps and --dt");
+    return std::nullopt;
+  }
   if (!settings.dt.given()) settings.steps.fail("give the length of a step too, with --dt");
   if (!settings.steps.given()) settings.dt.fail("give the number of steps too, with --steps");
-  return TimeSteps{settings.steps.value(), settings.dt.value()};
+  return TimeSteps{settings.steps.value(), settings.dt.value(), is_second_order};
 }
 
 Problem read_problem(ObstacleSettings& settings) {
-  const Grid grid = read_grid(settings, settings.grid, settings.domain, default_shape);
+  const Grid grid = read_grid(settings, settings.grid, settings.domain, default_shape,
+                              settings.initial, data_on_faces(settings));
   const auto data = [&](DataOption& option) { return read_grid_function(option, grid.shape); };
-  return {.grid = grid,
-          .diffusion = settings.diffusion.value(),
-          .convection = settings.convection.value(),
-          .reaction = settings.reaction.value(),
-          .obstacle = data(settings.obstacle),
-          .source = data(settings.source),
-          .boundary = data(settings.boundary),
-          .initial = data(settings.initial),
-          .exact = settings.exact.given() ? std::optional(data(settings.exact)) : std::nullopt,
-          .start_time = settings.start_time.value(),
-          .steps = read_steps(settings),
-          .upper_obstacle = data(settings.upper_obstacle),
-          .zero_flux = settings.zero_flux.if_given().value_or(Faces{})};
+  const auto data_if_given = [&](DataOption& option) {
+    return option.given() ? std::optional(data(option)) : std::nullopt;
+  };
+  // Any first guess will do where a coarser result has no values, but not any initial value.
+  const double missing_initial = settings.steps.given() ? NAN : 0;
+  Problem problem{
+      .grid = grid,
+      .obstacle = data(settings.obstacle),
+      .source = data(settings.source),
+      .boundary = data(settings.boundary),
+      .initial = read_coarser_grid_function(settings.initial, grid.shape, missing_initial),
+      .exact = data_if_given(settings.exact),
+      .start_time = settings.start_time.value(),
+      .steps = read_steps(settings),
+      .upper_obstacle = data(settings.upper_obstacle),
+      .level_set = data_if_given(settings.level_set)};
+  read_coefficients(settings, problem);
+  read_face_conditions(settings, problem);
+  return problem;
 }
 
 Options read_options(const ObstacleSettings& settings) {
@@ -46,6 +61,7 @@ Options read_options(const ObstacleSettings& settings) {
   options.process_grid = settings.process_grid.if_given();
   options.halo_route = settings.general().halo_route.value();
   options.petsc_options = settings.petsc_options.if_given().value_or("");
+  options.integrate_each_step = true;
   return options;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <halostep/apps/commands/obstacle/faces.hpp>
 #include <halostep/apps/inputs/grid_input.hpp>
 #include <halostep/apps/run/checkpoints.hpp>
 #include <halostep/solvers/obstacle/result.hpp>
@@ -14,10 +15,13 @@ inline constexpr auto method_names = choice_list<Method>({{"auto", Method::autom
 inline constexpr auto exchange_names =
     choice_list<Exchange>({{"sync", Exchange::synchronous}, {"async", Exchange::asynchronous}});
 
-/// A flag for the lower and the upper face on each axis.
-using Faces = std::array<std::array<bool, 2>, 3>;
-Faces parse_faces(const Setting& setting);
-std::string faces_text(const Faces& faces);
+enum class TimeScheme : std::uint8_t { euler, bdf2 };
+inline constexpr auto time_scheme_names =
+    choice_list<TimeScheme>({{"euler", TimeScheme::euler}, {"bdf2", TimeScheme::bdf2}});
+
+/// Declares --NAME-x, --NAME-y and --NAME-z beside the option `whole`.
+std::array<DataOption, 3> component_options(OptionGroup& group, const AnyOption& whole,
+                                            std::string_view symbol);
 /// Nothing for "auto".
 std::optional<double> parse_relaxation(const Setting& setting);
 
@@ -36,21 +40,44 @@ struct ObstacleSettings : Settings {
       problem.add("upper-obstacle", as::grid_data("DATA"), "inf", "psi, which u stays below");
   DataOption source = problem.add("source", as::grid_data("DATA"), "0", "f");
   DataOption boundary =
-      problem.add("boundary", as::grid_data("DATA"), "0", "u on the faces of the box");
-  Option<Faces> zero_flux = problem.add("zero-flux", as::custom("FACES", parse_faces, faces_text),
-                                        "", "faces with du/dn = 0 instead, from x0,x1,y0,y1,z0,z1");
+      problem.add("boundary", as::grid_data("DATA"), "0", "u on the faces of the box and the wall");
+  Option<Faces> zero_flux =
+      problem.add("zero-flux", as::custom("FACES", parse_faces, faces_text), "",
+                  "faces with du/dn = 0 instead, from x0,x1,y0,y1,z0,z1,wall");
+  Option<FaceData> flux = problem.add(
+      "flux", as::custom("FACE=DATA", parse_face_data), "",
+      "g of k du/dn + a*u = g on that face instead, with n pointing outwards; it can be repeated",
+      repeatable);
+  Option<FaceData> transfer = problem.add("transfer", as::custom("FACE=DATA", parse_face_data), "",
+                                          "a of that condition, in length/time; it can be "
+                                          "repeated. Either is 0 if only the other is given",
+                                          repeatable);
+  Option<Axes> periodic = problem.add("periodic", as::custom("AXES", parse_axes, axes_text), "",
+                                      "axes whose last node repeats the first, from x,y,z");
   DataOption initial =
-      problem.add("initial", as::grid_data("DATA"), "0", "u at the start, or the first guess");
+      problem.add("initial", as::grid_data("DATA"), "0",
+                  "u at the start, or the first guess; a dataset may have a coarser grid");
   DataOption exact = problem.add("exact", as::grid_data("DATA"), "",
                                  "a solution to report the error against", may_change_on_resume);
-  Option<double> diffusion = problem.add("diffusion", as::number("ETA"), "1", "in length^2/time");
-  Option<Vector3> convection =
-      problem.add("convection", as::vector3("BX,BY,BZ"), "0,0,0", "b, in length/time");
-  Option<double> reaction = problem.add("reaction", as::number("C"), "0", "in 1/time");
+  DataOption level_set =
+      problem.add("level-set", as::grid_data("DATA"), "",
+                  "the domain is where this is negative, and its surface is the face called wall; "
+                  "a dataset of 0 and 1 is a mask, with 1 inside");
+  DataOption diffusion =
+      problem.add("diffusion", as::grid_data("DATA"), "1",
+                  "k, in length^2/time; where it is 0, a node is outside the domain");
+  std::array<DataOption, 3> axis_diffusion = component_options(problem, diffusion, "k");
+  Option<std::string> convection =
+      problem.add("convection", as::text("BX,BY[,BZ]"), "0,0,0",
+                  "b, in length/time, as numbers or formulas; a plane needs only two");
+  std::array<DataOption, 3> axis_convection = component_options(problem, convection, "b");
+  DataOption reaction = problem.add("reaction", as::grid_data("DATA"), "0", "c, in 1/time");
   Option<std::int64_t> steps =
       problem.add("steps", as::integer("N"), "",
-                  "implicit Euler steps; without them, the steady problem", may_change_on_resume);
+                  "implicit time steps; without them, the steady problem", may_change_on_resume);
   Option<double> dt = problem.add("dt", as::number("K"), "", "the length of a step");
+  Option<TimeScheme> time_scheme = problem.add("time-scheme", as::one_of(time_scheme_names),
+                                               "euler", "of first or of second order");
   Option<double> start_time =
       problem.add("start-time", as::number("T"), "0", "the time of the initial value");
 

@@ -26,10 +26,12 @@ class ObstacleStepper final : public Stepper {
     Snapshot snapshot{GridGeometry{request_.problem.grid, solver_.owned()},
                       {{"u", solver_.solution()},
                        {"obstacle", solver_.obstacle()},
-                       {"contact", solver_.contact()}},
+                       {"contact", solver_.contact()},
+                       {"multiplier", solver_.multiplier()}},
                       request_.problem.steps ? std::optional(result().time) : std::nullopt};
     if (request_.has_upper_obstacle)
       snapshot.fields.push_back({"upper_obstacle", solver_.upper_obstacle()});
+    if (solver_.has_outside()) snapshot.fields.push_back({"inside", solver_.inside()});
     return snapshot;
   }
   [[nodiscard]] Progress progress() const override {
