@@ -46,14 +46,18 @@ def middle_of_box(result: h5py.File) -> list[float]:
     return [(result[axis][0] + result[axis][-1]) / 2 for axis in "xyz"]
 
 
-def middle_of_set(result: h5py.File, name: str) -> list[float]:
-    """The nonzero node nearest to the centroid of all such nodes, or the middle of the box."""
-    step = max(1, max(result[name].shape) // 128)
-    nodes = np.argwhere(result[name][::step, ::step, ::step]) * step
-    if len(nodes) == 0:
-        return middle_of_box(result)
-    nearest = nodes[np.argmin(np.square(nodes - nodes.mean(axis=0)).sum(axis=1))]
-    return [result[axis][index] for axis, index in zip("xyz", nearest[::-1])]
+def middle_of_set(result: h5py.File, *names: str) -> list[float]:
+    """The nonzero node nearest to the centroid of all such nodes, or the middle of the box.
+
+    Of several datasets, the first that has such a node counts.
+    """
+    for name in names:
+        step = max(1, max(result[name].shape) // 128)
+        nodes = np.argwhere(result[name][::step, ::step, ::step]) * step
+        if len(nodes) > 0:
+            nearest = nodes[np.argmin(np.square(nodes - nodes.mean(axis=0)).sum(axis=1))]
+            return [result[axis][index] for axis, index in zip("xyz", nearest[::-1])]
+    return middle_of_box(result)
 
 
 def slices_through(result: h5py.File, point: list[float]) -> list[Slice]:

@@ -19,12 +19,19 @@ from .common import (
 )
 
 OBSTACLES = {"obstacle": (-1, HIGHLIGHT_COLOUR), "upper_obstacle": (1, "magenta")}
+OUTSIDE_COLOUR = "0.9"
 ITERATIONS = {"multigrid": "cycles", "petsc": "Newton steps"}
+
+
+def spaced(name: str) -> str:
+    return name.replace("_", " ")
 
 
 def draw_slice(panel: Axes, result: h5py.File, cut: Slice, norm: Normalize) -> None:
     across, up = cut.coordinates(result)
     panel.pcolormesh(across, up, cut.read(result, "u"), norm=norm, shading="nearest")
+    if "inside" in result:
+        panel.set_facecolor(OUTSIDE_COLOUR)  # it shows where u is NaN
     contact = cut.read(result, "contact")
     for name, (side, colour) in OBSTACLES.items():
         if name in result:
@@ -38,9 +45,14 @@ def draw_profile(panel: Axes, result: h5py.File, cuts: list[Slice]) -> None:
     along = result[axis][:]
     panel.plot(along, finite_or_nan(result["u"][line]), label="u", linewidth=2)
     low, high = panel.get_ylim()
+    inside = result["inside"][line] == 1 if "inside" in result else np.full(len(along), True)
     for name, (_, colour) in OBSTACLES.items():
-        if name in result:
-            panel.plot(along, result[name][line], "--", color=colour, label=name.replace("_", " "))
+        if name in result and np.isfinite(result[name][line]).any():
+            bound = np.where(inside, result[name][line], np.nan)
+            panel.plot(along, bound, "--", color=colour, label=spaced(name))
+    if not inside.all():
+        height = panel.get_xaxis_transform()
+        panel.fill_between(along, 0, 1, where=~inside, color=OUTSIDE_COLOUR, transform=height)
     panel.set(xlabel=axis, ylim=(low - 0.15 * (high - low), high), title=f"Profile along {axis}")
     panel.legend()
 
@@ -71,16 +83,20 @@ def draw_slices(panels: list[Axes], result: h5py.File, cuts: list[Slice]) -> Non
         draw_slice(panel, result, cut, norm)
     panels[0].figure.colorbar(panels[0].collections[0], ax=panels, label="u", shrink=0.8)
     keys = [
-        Patch(edgecolor=colour, facecolor=(*to_rgb(colour), 0.25), label=f"on the {name}")
-        for name, (_, colour) in zip(["obstacle", "upper obstacle"], OBSTACLES.values())
+        Patch(edgecolor=colour, facecolor=(*to_rgb(colour), 0.25), label=f"on the {spaced(name)}")
+        for name, (_, colour) in OBSTACLES.items()
+        if name in result and any(np.isfinite(cut.read(result, name)).any() for cut in cuts)
     ]
-    shown = keys if "upper_obstacle" in result else keys[:1]
-    panels[0].figure.legend(handles=shown, loc="upper right", frameon=False, ncols=2)
+    if "inside" in result:
+        keys.append(Patch(facecolor=OUTSIDE_COLOUR, label="outside"))
+    if keys:
+        panels[0].figure.legend(handles=keys, loc="upper right", frameon=False, ncols=3)
 
 
 def draw_obstacle(result: h5py.File, point: list[float] | None) -> Figure:
     """Slices with the contact set, a profile, and the residual history."""
-    cuts = slices_through(result, point or middle_of_set(result, "contact"))
+    sets = [name for name in ("contact", "inside") if name in result]
+    cuts = slices_through(result, point or middle_of_set(result, *sets))
     planes = [cut for cut in cuts if set(cut.axes) <= set(long_axes(result))]
     curves = 2 if "history" in result else 1
     figure = Figure(figsize=(12, 7.5 if len(planes) == 3 else 4.2), layout="constrained")
