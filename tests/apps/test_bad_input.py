@@ -30,6 +30,8 @@ BAD_OPTIONS = [
     ("--process-grid 2x1x1", "is for 2 ranks, but this run has 3"),
     ("--domain 1,0", "lower to a higher"),
     ("--convection 1,2", "BX,BY,BZ"),
+    ("--convection 1,y,q", "--convection: column 1"),
+    ("--convection b.npy,0,0", "give a dataset with --convection-x"),
     ("--method sor", "auto, jacobi, red-black"),
     ("--tolerence 1e-3", "did you mean --tolerance?"),
     ("--tol 1e-3", "unknown option --tol"),

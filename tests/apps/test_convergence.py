@@ -28,6 +28,32 @@ def test_a_loose_tolerance_keeps_its_exit_code_and_warns(on_cpu):
         assert result.attrs["error_estimate"] >= result.attrs["error_max"] / 2
 
 
+@pytest.mark.parametrize("problem, error", [
+    (dict(INFLOW, grid="129x129", convection="15,0,0"), 1e-5),
+    # The operator's lowest eigenvalue is only 0.039, which magnifies the grid's error to 0.0064.
+    (dict(grid="257x257", reaction=-19.7, source="(2*pi^2-19.7)*sin(pi*x)*sin(pi*y)",
+          exact="sin(pi*x)*sin(pi*y)"), 0.0065),
+])
+def test_geometric_cycles_that_stall_fall_back_on_aggregation(halostep, problem, error):
+    summary = halostep.solve(**problem)
+    assert summary["fell_back"] and summary["used_aggregation"]
+    assert summary["iterations"] < 200 and summary["error_max"] < error
+
+
+def test_a_closed_region_is_named_by_a_point_in_it(on_cpu):
+    """Of two pieces of a line, the one from 0.6 to 0.9 touches no face of the box."""
+    island = dict(grid="41x1", level_set="min(x - 0.31, abs(x - 0.75) - 0.14)", zero_flux="wall",
+                  obstacle="-inf", json=True, quiet=True)
+    done = on_cpu.run(**island, source=1, ranks=2)
+    summary = json.loads(done.stdout)
+    assert (done.returncode, summary["status"], summary["solvability"]) == (3, "stalled", "none")
+    x = summary["closed_region"][0]
+    assert 0.6 <= x <= 0.9 and done.stderr.count("no solution") == 1
+    assert f"closed region around x = {x:g}, the source and any flux" in done.stderr
+    done = on_cpu.run(**island, source="x < 0.5")
+    assert done.returncode == 0 and "there is fixed only up to a constant" in done.stderr
+
+
 def test_a_bump_decays_in_a_thin_sheet(halostep):
     done = halostep.run(
         grid="129x9", domain="0,1,0,1e-6", zero_flux="y0,y1", obstacle="-inf", boundary=300,

@@ -1,5 +1,8 @@
 """The obstacle examples, on coarser grids, against what is known of their physics."""
 
+import runpy
+import shutil
+
 import h5py
 import numpy as np
 import pytest
@@ -38,6 +41,57 @@ def test_a_twisted_bar_yields_at_its_sides_and_never_passes_the_yield_stress(hal
         assert (result["u"][:] <= result["upper_obstacle"][:]).all()
         assert result["contact"][0, [1, 32], 48].tolist() == [1, 0]
     assert stress.max() == pytest.approx(1, abs=0.01)
+
+
+def test_the_journal_bearing_has_the_published_energy(halostep):
+    with solve_and_draw(halostep, "bearing") as result:
+        # CUTEst lists -0.18057 for JNLBRNG1, which averages the film's thickness in another way.
+        assert result.attrs["energy"] == pytest.approx(-0.18058, abs=5e-6)
+        assert result["u"][:].max() == pytest.approx(0.13295, abs=2e-4)
+        assert (result["contact"][0, 1:-1, 1:50] == 0).all() and result["contact"][0, 50, 90] == -1
+
+
+def test_the_plate_tends_to_the_temperature_of_nafems_t4(halostep):
+    def temperature(cells):
+        grid = f"{3 * cells + 1}x{5 * cells + 1}"
+        halostep.solve(config=EXAMPLES / "plate.ini", grid=grid, output="a.h5")
+        with h5py.File("a.h5") as result:
+            return result["u"][0, cells, -1]
+
+    coarse, fine = temperature(16), temperature(32)
+    assert abs(fine - 18.254) < min(0.01, abs(coarse - 18.254) / 2)
+    assert fine + (fine - coarse) / 3 == pytest.approx(18.254, abs=1e-3)
+
+
+def test_the_dead_core_of_the_disc_has_its_radius_at_second_order(halostep):
+    coarse = halostep.solve(config=EXAMPLES / "disc.ini", grid="33x33")
+    with solve_and_draw(halostep, "disc", grid="129x129") as result:
+        fine = dict(result.attrs)
+        radius = np.hypot(*np.meshgrid(result["x"], result["y"]))
+        assert np.array_equal(result["inside"][0], radius < 1)
+        assert np.array_equal(np.isnan(result["u"][0]), radius >= 1)
+        assert not result["contact"][0][radius > 0.45].any()
+        assert not result["multiplier"][0][radius > 0.45].any()
+        assert result["multiplier"][0][radius < 0.4] == pytest.approx(8)
+    # The contact force is the consumption that does not take place: 8 times the core's area.
+    radii = np.sqrt([run["contact_force"] / (8 * np.pi) for run in (coarse, fine)])
+    errors = np.abs(radii - 0.4320675)
+    assert errors[1] < min(2e-4, errors[0] / 10)
+    assert fine["error_l2"] < coarse["error_l2"] / 10
+    assert fine["contact_volume"] == pytest.approx(np.pi * 0.4320675**2, rel=0.03)
+
+
+def test_the_rain_on_the_aquifer_leaves_through_the_river_and_the_springs(halostep):
+    for name in ("aquifer.ini", "make_aquifer.py"):
+        shutil.copy(EXAMPLES / name, name)
+    runpy.run_path("make_aquifer.py")
+    springs = -halostep.solve(config="aquifer.ini", output="a.h5", ranks=2)["contact_force"]
+    with h5py.File("a.h5") as result:
+        bank = result["u"][:, :, 0]
+        assert not result["contact"][:-1].any()
+    river = 0.002 * 10**2 * np.mean([bank[1:, 1:], bank[1:, :-1], bank[:-1, 1:], bank[:-1, :-1]], 0)
+    assert river.sum() + springs == pytest.approx(0.001 * 800 * 600, rel=1e-6)
+    assert min(river.sum(), springs) > 50
 
 
 def test_a_plane_of_data_needs_no_third_axis(on_cpu):
