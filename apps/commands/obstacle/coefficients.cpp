@@ -49,7 +49,8 @@ void read_diffusion(ObstacleSettings& settings, Problem& problem) {
 std::array<GridFunction, 3> read_velocity(Option<std::string>& option, Index3 shape) {
   const Setting& whole = option.setting();
   const std::vector<std::string_view> items = whole.items();
-  if (items.size() != 3 && !(items.size() == 2 && shape.z == 1) && !whole.is("0")) {
+  const bool is_planar = items.size() == 2 && shape.z == 1;
+  if (items.size() != 3 && !is_planar && !whole.is("0")) {
     whole.fail_as(
         "in the form BX,BY,BZ, or BX,BY on a plane, with a point for decimals; a dataset goes in "
         "--convection-x, -y or -z");
