@@ -45,7 +45,7 @@ Identity identity_of(const Communicator& comm, const Settings& settings) {
                         option->identity_text
                             ? option->identity_text(comm)
                             : comm.collective_try([&] { return canonical_text_of(*option); }),
-                        is_at_default(*option)});
+                        is_at_default(*option), option->is_stored_at_default});
   }
   return identity;
 }
@@ -56,7 +56,9 @@ std::string checksum_text(std::uint64_t checksum) {
 
 std::string identity_text(const Identity& identity) {
   std::string text;
-  for (const IdentityEntry& entry : identity) text += ini_line(entry.key, entry.text);
+  for (const IdentityEntry& entry : identity) {
+    if (!entry.is_default || entry.is_stored_at_default) text += ini_line(entry.key, entry.text);
+  }
   return text;
 }
 

@@ -13,6 +13,7 @@ struct IdentityEntry {
   /// Whether the option is at its default. A checkpoint that was written before the option existed
   /// has no entry for it, and then fits only the default.
   bool is_default;
+  bool is_stored_at_default = true;
 };
 
 using Identity = std::vector<IdentityEntry>;

@@ -54,6 +54,7 @@ struct OptionRecord {
   bool is_in_config = true;
   IdentityRole identity_role = IdentityRole::own_entry;
   std::string identity_key{};
+  bool is_stored_at_default = true;  ///< whether a checkpoint then has its entry
 
   std::optional<Setting> default_setting{};
   std::vector<Setting> given{};

@@ -20,6 +20,10 @@ inline OptionTrait identified_through(const AnyOption& other) {
   return [](OptionRecord& option) { option.identity_role = IdentityRole::covered; };
 }
 
+/// For an option that is newer than the checkpoint format. A checkpoint stores its entry only if it
+/// is not at its default, so a run that does not use it has the identity that it always had.
+inline void added_after_format(OptionRecord& option) { option.is_stored_at_default = false; }
+
 /// The key of its entry in the identity, where the checkpoint format does not use its name.
 inline OptionTrait identity_key(const std::string& key) {
   return [key](OptionRecord& option) { option.identity_key = key; };

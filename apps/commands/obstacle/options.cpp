@@ -10,7 +10,8 @@ std::array<DataOption, 3> component_options(OptionGroup& group, const AnyOption&
                                             std::string_view symbol) {
   const auto along = [&](char axis) {
     return group.add(fmt::format("{}-{}", whole.name(), axis), as::grid_data("DATA"), "",
-                     fmt::format("{} along {}, in place of --{}", symbol, axis, whole.name()));
+                     fmt::format("{} along {}, in place of --{}", symbol, axis, whole.name()),
+                     added_after_format);
   };
   return {along('x'), along('y'), along('z')};
 }

@@ -47,13 +47,14 @@ struct ObstacleSettings : Settings {
   Option<FaceData> flux = problem.add(
       "flux", as::custom("FACE=DATA", parse_face_data), "",
       "g of k du/dn + a*u = g on that face instead, with n pointing outwards; it can be repeated",
-      repeatable);
+      repeatable, added_after_format);
   Option<FaceData> transfer = problem.add("transfer", as::custom("FACE=DATA", parse_face_data), "",
                                           "a of that condition, in length/time; it can be "
                                           "repeated. Either is 0 if only the other is given",
-                                          repeatable);
-  Option<Axes> periodic = problem.add("periodic", as::custom("AXES", parse_axes, axes_text), "",
-                                      "axes whose last node repeats the first, from x,y,z");
+                                          repeatable, added_after_format);
+  Option<Axes> periodic =
+      problem.add("periodic", as::custom("AXES", parse_axes, axes_text), "",
+                  "axes whose last node repeats the first, from x,y,z", added_after_format);
   DataOption initial =
       problem.add("initial", as::grid_data("DATA"), "0",
                   "u at the start, or the first guess; a dataset may have a coarser grid");
@@ -62,7 +63,8 @@ struct ObstacleSettings : Settings {
   DataOption level_set =
       problem.add("level-set", as::grid_data("DATA"), "",
                   "the domain is where this is negative, and its surface is the face called wall; "
-                  "a dataset of 0 and 1 is a mask, with 1 inside");
+                  "a dataset of 0 and 1 is a mask, with 1 inside",
+                  added_after_format);
   DataOption diffusion =
       problem.add("diffusion", as::grid_data("DATA"), "1",
                   "k, in length^2/time; where it is 0, a node is outside the domain");
@@ -76,8 +78,9 @@ struct ObstacleSettings : Settings {
       problem.add("steps", as::integer("N"), "",
                   "implicit time steps; without them, the steady problem", may_change_on_resume);
   Option<double> dt = problem.add("dt", as::number("K"), "", "the length of a step");
-  Option<TimeScheme> time_scheme = problem.add("time-scheme", as::one_of(time_scheme_names),
-                                               "euler", "of first or of second order");
+  Option<TimeScheme> time_scheme =
+      problem.add("time-scheme", as::one_of(time_scheme_names), "euler",
+                  "of first or of second order", added_after_format);
   Option<double> start_time =
       problem.add("start-time", as::number("T"), "0", "the time of the initial value");
 
