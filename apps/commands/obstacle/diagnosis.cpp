@@ -77,6 +77,9 @@ std::string weakness_of(const Problem& problem) {
 }
 
 std::string likely_cause(const Problem& problem, const Result& result) {
+  const bool has_grown = result.status == Status::diverged || result.residual > 1;
+  if (problem.varying_reaction && has_grown && result.relaxation <= 1)
+    return "; if the reaction is negative somewhere, the problem may have no stable solution";
   if (result.method == Method::multigrid) return weakness_of(problem);
   const std::string weakness = weakness_of(problem);
   const bool may_overshoot =
