@@ -6,7 +6,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-MEDIAN = 0.05  # of the conductivity, in m/day
+MEDIAN = 0.1  # of the conductivity, in m/day
 SIGMA = 2  # the standard deviation of its logarithm
 SPACING = 10  # in m
 AXES = {"z": (-200, 0, 10), "y": (0, 600, 25), "x": (0, 800, 25)}  # ends and smoothing length, in m

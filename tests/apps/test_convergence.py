@@ -28,16 +28,19 @@ def test_a_loose_tolerance_keeps_its_exit_code_and_warns(on_cpu):
         assert result.attrs["error_estimate"] >= result.attrs["error_max"] / 2
 
 
-@pytest.mark.parametrize("problem, error", [
-    (dict(INFLOW, grid="129x129", convection="15,0,0"), 1e-5),
-    # The operator's lowest eigenvalue is only 0.039, which magnifies the grid's error to 0.0064.
-    (dict(grid="257x257", reaction=-19.7, source="(2*pi^2-19.7)*sin(pi*x)*sin(pi*y)",
-          exact="sin(pi*x)*sin(pi*y)"), 0.0065),
-])
-def test_geometric_cycles_that_stall_fall_back_on_aggregation(halostep, problem, error):
-    summary = halostep.solve(**problem)
-    assert summary["fell_back"] and summary["used_aggregation"]
-    assert summary["iterations"] < 200 and summary["error_max"] < error
+def test_multigrid_solves_an_inflow_through_a_zero_flux_face(halostep):
+    summary = halostep.solve(**dict(INFLOW, grid="129x129", convection="15,0,0"))
+    assert summary["iterations"] < 200 and summary["error_max"] < 1e-5
+
+
+def test_geometric_cycles_that_stall_fall_back_on_aggregation(halostep):
+    mode = "sin(pi*x)*sin(pi*y)"
+    summary = halostep.solve(grid="257x257", reaction=-19.7, source=f"(2*pi^2-19.7)*{mode}",
+                             exact=mode)
+    assert summary["fell_back"] and summary["used_aggregation"] and summary["iterations"] < 200
+    eigenvalue = 8 * 256**2 * np.sin(np.pi / 512) ** 2  # of the five-point Laplacian
+    amplitude = (2 * np.pi**2 - 19.7) / (eigenvalue - 19.7)
+    assert summary["error_max"] == pytest.approx(amplitude - 1, abs=1e-6)
 
 
 def test_a_closed_region_is_named_by_a_point_in_it(on_cpu):

@@ -27,9 +27,9 @@ BAD_CONDITIONS = [
     ("--time-scheme bdf2", "--time-scheme: this run has no steps"),
     ("--diffusion 0.7-x", "x = 0.75"),
     ("--diffusion '1/(x - 0.5)^2'", "x = 0.5"),
-    ("--transfer x0=-1", "transfer"),
-    ("--level-set 1+x", "empty"),
-    ("--level-set x-t-0.5 --steps 1 --dt 1", "time"),
+    ("--transfer x0=-1", "is negative at x = 0"),
+    ("--level-set 1+x", "the domain is empty"),
+    ("--level-set x-t-0.5 --steps 1 --dt 1", "the domain cannot move"),
 ]
 
 
