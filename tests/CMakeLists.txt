@@ -91,11 +91,13 @@ halostep_test(io RANKS 1 3 4 CPU_ONLY LIBRARIES halostep_io fmt::fmt SOURCES ${i
 halostep_test(obstacle RANKS 1 3 4 LIBRARIES halostep_obstacle halostep_delays hwy::hwy
   SLOW Accuracy.* Asynchronous.HundredsOfSteps* Asynchronous.ARankTwenty* ErrorEstimate.LiesBetween*
        ErrorEstimate.SweepsThatCannot* Multigrid.CyclesDoNotGrow* Petsc.GridSequencing*
+       Domains.ABallHas* Varying.TheHardCases* Varying.AStalledGeometric*
   SOURCES solvers/obstacle/accuracy_test.cpp solvers/obstacle/asynchronous_test.cpp
           solvers/obstacle/error_test.cpp solvers/obstacle/singular_test.cpp
           solvers/obstacle/multigrid_test.cpp solvers/obstacle/petsc_test.cpp
           solvers/obstacle/resume_test.cpp solvers/obstacle/stopping_test.cpp
-          solvers/obstacle/sweep_test.cpp)
+          solvers/obstacle/sweep_test.cpp solvers/obstacle/domain_test.cpp
+          solvers/obstacle/varying_test.cpp)
 halostep_test(option RANKS 1 3 LIBRARIES halostep_option
   SLOW Prices.OneAssetIs* Prices.GeometricPuts* Prices.MaxCalls* Prices.ABasket*
        Prices.AStrongDrift*

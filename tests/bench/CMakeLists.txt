@@ -15,6 +15,7 @@ halostep_sources(halostep-bench
   obstacle_ranks.cpp
   obstacle_scaling.cpp
   obstacle_sweeps.cpp
+  obstacle_varying.cpp
   option.cpp
   output.cpp
   replicate.cpp

@@ -11,8 +11,22 @@ namespace halostep::test {
 
 class DirectSolution {
  public:
-  explicit DirectSolution(const obstacle::Problem& problem)
-      : reaction_(problem.reaction), u_(Reference(problem).u()) {
+  using Real = long double;
+  enum class State : std::uint8_t { given, free, on_lower, on_upper };
+  /// The equation is reaction u_i + sum over j of links[j] (u_i - u_j) = source.
+  struct Row {
+    Real source, lower, upper, value;
+    State state;
+    std::map<int, Real> links;
+    Real reaction = 0;
+  };
+
+  /// One row for each node of the box, in the order of storage. Each is `given` or `free`.
+  DirectSolution(const Box& box, std::vector<Row> rows) : u_(box), rows_(std::move(rows)) {
+    find_contact();
+  }
+
+  explicit DirectSolution(const obstacle::Problem& problem) : u_(Reference(problem).u()) {
     const Reference reference(problem);
     const auto index = [&](Index3 node) { return static_cast<int>(&u_[node] - u_.values.data()); };
     each_node(u_.box, [&](Index3 node) {
@@ -21,21 +35,17 @@ class DirectSolution {
                        reference.upper()[node],
                        u_[node],
                        State::given,
-                       {}});
+                       {},
+                       problem.reaction});
       if (!reference.unknowns().contains(node)) return;
-      rows_.back().state = std::isfinite(rows_.back().lower) ? State::on_lower : State::free;
-      for (const auto& [other, coupling] : reference.links(node)) {
+      rows_.back().state = State::free;
+      for (const auto& [other, coupling] : reference.links(node))
         rows_.back().links[index(other)] += coupling;
-        band_ = std::max(band_, std::abs(index(other) - index(node)));
-      }
     });
-    // Policy iteration, nested for two obstacles.
-    do {  // NOLINT(cppcoreguidelines-avoid-do-while)
-      solve();
-      while (update(State::on_lower)) solve();
-    } while (update(State::on_upper));
+    find_contact();
   }
 
+  [[nodiscard]] double operator[](int row) const { return static_cast<double>(rows_[row].value); }
   [[nodiscard]] double error_of(const Field<>& u) const {
     Real error = 0;
     for (std::size_t i = 0; i < rows_.size(); ++i)
@@ -45,14 +55,18 @@ class DirectSolution {
   [[nodiscard]] double size() const { return error_of(Field<>(u_.box, 0.0)); }
 
  private:
-  using Real = long double;
-  enum class State : std::uint8_t { given, free, on_lower, on_upper };
-  /// The equation is reaction u_i + sum over j of links[j] (u_i - u_j) = source.
-  struct Row {
-    Real source, lower, upper, value;
-    State state;
-    std::map<int, Real> links;
-  };
+  /// Policy iteration, nested for two obstacles.
+  void find_contact() {
+    for (int i = 0; i < std::ssize(rows_); ++i) {
+      Row& row = rows_[i];
+      if (row.state == State::free && std::isfinite(row.lower)) row.state = State::on_lower;
+      for (const auto& [other, link] : row.links) band_ = std::max(band_, std::abs(other - i));
+    }
+    do {  // NOLINT(cppcoreguidelines-avoid-do-while)
+      solve();
+      while (update(State::on_lower)) solve();
+    } while (update(State::on_upper));
+  }
 
   /// Moves nodes onto one obstacle or off it, and says whether any has moved.
   bool update(State contact) {
@@ -60,7 +74,7 @@ class DirectSolution {
     const Real side = contact == State::on_lower ? 1 : -1;
     bool has_moved = false;
     for (Row& row : rows_) {
-      Real force = row.source - reaction_ * row.value;
+      Real force = row.source - row.reaction * row.value;
       for (const auto& [other, link] : row.links) force -= link * (row.value - rows_[other].value);
       const Real gap = side * (row.value - (side > 0 ? row.lower : row.upper));
       const bool lands = row.state == State::free && gap < -rounding;
@@ -85,7 +99,7 @@ class DirectSolution {
       if (row.state == State::on_upper) row.value = row.upper;
       if (row.state != State::free) continue;
       row.value = row.source;
-      sums[i] = reaction_;
+      sums[i] = row.reaction;
       for (const auto& [other, coupling] : row.links) link(i, other) = coupling;
     }
     for (int k = 0; k < count; ++k) {
@@ -106,7 +120,6 @@ class DirectSolution {
     }
   }
 
-  Real reaction_;
   Field<> u_;
   std::vector<Row> rows_;
   int band_ = 0;

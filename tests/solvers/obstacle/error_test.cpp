@@ -8,7 +8,6 @@
 namespace halostep::test {
 namespace {
 
-constexpr double no_obstacle = -std::numeric_limits<double>::infinity();
 constexpr std::array sweeping_methods{Method::jacobi, Method::red_black};
 
 HALOSTEP_DEVICE_SUITE(ErrorEstimate);

@@ -7,6 +7,7 @@
 
 #include "support/field.hpp"
 #include "support/random.hpp"
+#include "support/saved_state.hpp"
 
 namespace halostep::test {
 
@@ -17,6 +18,8 @@ using obstacle::Problem;
 using obstacle::Result;
 using obstacle::Solver;
 using obstacle::Status;
+
+inline constexpr double no_obstacle = -std::numeric_limits<double>::infinity();
 
 /// A paraboloid that the solution leaves tangentially at r = 0.6, to go on as a harmonic function.
 inline Problem dome(int nodes) {
@@ -82,6 +85,17 @@ inline Solver solve(MPI_Comm comm, const Device& device, const Problem& problem,
                     const Options& options = {}) {
   Solver solver(comm, device, problem, options);
   while (!solver.finished()) solver.advance();
+  return solver;
+}
+
+/// Hands the work to a new solver after every advance.
+inline Solver solve_in_relay(const Communicator& comm, const Device& device, const Problem& problem,
+                             const Options& options) {
+  Solver solver(comm.handle(), device, problem, options);
+  while (!solver.finished()) {
+    solver.advance();
+    solver = Solver(comm.handle(), device, problem, options, saved(comm, solver.pause()));
+  }
   return solver;
 }
 

@@ -8,17 +8,6 @@ namespace {
 
 HALOSTEP_DEVICE_SUITE(Resume);
 
-/// Hands the work to a new solver after every advance.
-Solver solve_in_relay(const Communicator& comm, const Device& device, const Problem& problem,
-                      const Options& options) {
-  Solver solver(comm.handle(), device, problem, options);
-  while (!solver.finished()) {
-    solver.advance();
-    solver = Solver(comm.handle(), device, problem, options, saved(comm, solver.pause()));
-  }
-  return solver;
-}
-
 Solver solve_from(const State& state, MPI_Comm comm, const Device& device, const Problem& problem,
                   const Options& options) {
   Solver solver(comm, device, problem, options, state);

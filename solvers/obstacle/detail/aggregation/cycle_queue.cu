@@ -6,7 +6,7 @@ namespace {
 
 constexpr int block_threads = 1024;
 /// On a larger level, one block would take longer than the launch that it saves.
-const int max_batched_nodes = getenv("X_BATCH") ? atoi(getenv("X_BATCH")) : 5 * block_threads;
+constexpr int max_batched_nodes = 2 * block_threads;
 
 /// Calls `run(count, operation)`.
 #ifdef __CUDACC__

@@ -18,6 +18,11 @@ class DirectSolver {
   /// Column by column, on the device. A node that is held, or whose pivot is not positive, gets 0.
   [[nodiscard]] const double* inverse() const { return inverse_.data(); }
 
+  /// Where the flow comes out of a closed wall or a source, what holds u downstream acts there with
+  /// a factor like exp(-b x / k), which sums of links cannot represent. This gives about the factor
+  /// by which a correction then falls short, and otherwise 1. `cell_side` counts grid nodes.
+  [[nodiscard]] double shortfall_against_flow(const SparseLevel& level, double cell_side) const;
+
  private:
   std::vector<int> starts_;
   Buffer<double> inverse_;

@@ -48,12 +48,6 @@ struct CorrectionRelaxation {
   [[nodiscard]] HALOSTEP_HOST_DEVICE static Row row(const Row& stored) {
     return {stored.a, stored.rhs, reciprocal(stored.a.diagonal())};
   }
-  template <class Visit>
-  HALOSTEP_HOST_DEVICE void for_each_array(const Visit& visit) const {
-    for (int side = 1; side < 6; side += 2) visit(rows.links.sides[side]);
-    visit(rows.leak);
-    visit(rhs);
-  }
 };
 
 /// to = from - factor T A x

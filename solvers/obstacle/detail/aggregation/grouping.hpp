@@ -13,7 +13,7 @@ namespace halostep::obstacle::aggregation {
 
 /// A cube of equal links has 1/6 in each direction, and a plane that is three times as stiff as the
 /// third axis is about where point sweeps stop smoothing along that axis.
-inline constexpr float first_threshold = 0.06F;
+inline constexpr float first_threshold = 0.04F;
 
 struct GridGroups : Groups {
   Buffer<int> corners;

@@ -8,12 +8,8 @@
 namespace halostep::obstacle::aggregation {
 namespace {
 
-float tune(const char* name, float value) {
-  const char* v = getenv(name);
-  return v ? (float)atof(v) : value;
-}
 /// Up to 2 the cycle contracts even where the correction was right, as it is on a stiff body.
-const float over_correction = tune("X_OVER", 1.6F);
+constexpr float over_correction = 1.6F;
 /// Convection has no such shortfall.
 constexpr float over_correction_with_flow = 1.4F;
 /// A level is visited twice only if it is this much smaller than the last that was, so that the

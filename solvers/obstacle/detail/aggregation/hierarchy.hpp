@@ -45,6 +45,12 @@ class Hierarchy {
   /// matrices, so `truncate` must follow before the next correction.
   void solve_nested(LevelProblem& problem) { solve_nested(0, problem); }
 
+  /// See DirectSolver, for the matrices of the last `truncate`. It is not collective.
+  [[nodiscard]] double shortfall() const {
+    if (is_symmetric_ || !direct_) return 1;
+    return direct_->shortfall_against_flow(levels_.back(),
+                                           cell_side(static_cast<int>(levels_.size()) - 1));
+  }
   [[nodiscard]] double wait_seconds() const;
 
  private:
@@ -58,6 +64,10 @@ class Hierarchy {
   [[nodiscard]] bool is_last(int index) const { return index + 1 == std::ssize(levels_); }
   /// Whether the next level is this one's copy, and not a coarser one.
   [[nodiscard]] bool is_replicated(int index) const { return index == replicated_; }
+  /// In grid nodes.
+  [[nodiscard]] float cell_side(int index) const {
+    return std::ldexp(1.0F, replication_ && index > replicated_ ? index : index + 1);
+  }
   [[nodiscard]] LevelTransfer transfer_from(int index) const {
     return {levels_[index].graph(), levels_[index].members()};
   }

@@ -46,8 +46,6 @@ Hierarchy::Hierarchy(const HaloSetup& setup, const GridTransfer& grid, Groups gr
     if (static_cast<double>(levels_.back().global_size) >
         max_kept_share * static_cast<double>(level.global_size))
       threshold /= 2;
-    if (getenv("X_LEVELS") && comm.is_root())
-      printf("level %ld links %zu\n", level.global_size, level.links.span().size());
   }
   std::vector<CycleLevel> views;
   for (const SparseLevel& level : levels_) {

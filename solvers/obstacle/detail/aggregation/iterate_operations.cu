@@ -69,15 +69,19 @@ struct MeasureCorrection {
   Iterate iterate;
   const float* leak;
   const float* x;
+  const std::uint8_t* was_held;
 
-  HALOSTEP_HOST_DEVICE Totals<1, 3> operator()(Index3 /*node*/, const Offsets& at) const {
+  HALOSTEP_HOST_DEVICE Totals<2, 3> operator()(Index3 /*node*/, const Offsets& at) const {
     const double step = iterate.scale * x[at.centre];
     const double value = iterate.u[at.centre];
     const double allowed = project(step, iterate.obstacles.lower[at.centre] - value,
                                    iterate.obstacles.upper[at.centre] - value);
     const double moved = leak[at.centre] == fixed_leak<float> ? 0 : allowed;
+    const int change =
+        (leak[at.centre] == fixed_leak<float> ? 1 : 0) ^ (was_held[at.centre] & held_in_last_step);
     // The sum shows a NaN, which the maxima would drop.
-    return {{std::fabs(step), std::fabs(step), std::fabs(moved), std::fabs(step - moved)}};
+    return {{static_cast<double>(change), std::fabs(step), std::fabs(step), std::fabs(moved),
+             std::fabs(step - moved)}};
   }
 };
 
@@ -105,15 +109,12 @@ struct ApplyCorrection {
   const float* x;
   std::uint8_t* was_held;
 
-  HALOSTEP_HOST_DEVICE Totals<1, 0> operator()(Index3 /*node*/, const Offsets& at) const {
+  HALOSTEP_HOST_DEVICE void operator()(Index3 /*node*/, const Offsets& at) const {
     const std::int64_t i = at.centre;
     const bool is_held = leak[i] == fixed_leak<float>;
     const double moved = iterate.projected(iterate.u[i] + iterate.scale * x[i], i);
     iterate.u[i] = is_held ? iterate.u[i] : moved;
-    const std::uint8_t state = is_held ? +held_in_last_step : 0;
-    const int change = (was_held[i] ^ state) & held_in_last_step;
-    was_held[i] = state;
-    return {{static_cast<double>(change)}};
+    was_held[i] = is_held ? +held_in_last_step : 0;
   }
 };
 
@@ -183,15 +184,15 @@ void IterateOperations::linearise(bool hold_contact, bool has_put_back) const {
 }
 
 CorrectionSize IterateOperations::measure(const float* x) const {
-  const auto [sum, plain, projected, overshoot] =
+  const auto [changes, sum, plain, projected, overshoot] =
       fine_grid->comm()
           .sum(reduce_stencils(fine_grid->device(), fine_grid->layout(),
                                fine_grid->owned_unknowns(),
-                               MeasureCorrection{iterate_of(*this), level->leak(), x}))
+                               MeasureCorrection{iterate_of(*this), level->leak(), x, was_held}))
           .values;
   constexpr double infinity = std::numeric_limits<double>::infinity();
   if (std::isnan(sum)) return {infinity, infinity, 0};
-  return {plain, projected, overshoot};
+  return {plain, projected, overshoot, changes};
 }
 
 bool IterateOperations::put_back(const float* x) const {
@@ -201,11 +202,9 @@ bool IterateOperations::put_back(const float* x) const {
   return fine_grid->comm().sum(count).values[0] > 0;
 }
 
-double IterateOperations::apply(const float* x) const {
-  const auto changes =
-      reduce_stencils(fine_grid->device(), fine_grid->layout(), fine_grid->owned_unknowns(),
-                      ApplyCorrection{iterate_of(*this), level->leak(), x, was_held});
-  return fine_grid->comm().sum(changes).values[0];
+void IterateOperations::apply(const float* x) const {
+  for_each_stencil(fine_grid->device(), fine_grid->layout(), fine_grid->owned_unknowns(),
+                   ApplyCorrection{iterate_of(*this), level->leak(), x, was_held});
 }
 
 void IterateOperations::clear_unknowns() const {

@@ -11,6 +11,9 @@ struct CorrectionSize {
   double plain = 0;      ///< of |e|
   double projected = 0;  ///< of the movement of u, once it is projected between the obstacles
   double overshoot = 0;  ///< of the depth to which u + e passes an obstacle
+  /// Not a largest value: the nodes that are held now and were not in the last step, or the
+  /// reverse.
+  double changes = 0;
 };
 
 struct IterateOperations {
@@ -28,9 +31,8 @@ struct IterateOperations {
   /// Puts the nodes that were held in the last step, and that x pushes through their obstacle, back
   /// onto it. Returns false if there are none. Collective.
   [[nodiscard]] bool put_back(const float* x) const;
-  /// u <- min(psi, max(phi, u + e)) on the owned nodes, and notes which are held. Returns how
-  /// many nodes of the whole grid are held now and were not in the last step, or the reverse.
-  [[nodiscard]] double apply(const float* x) const;
+  /// u <- min(psi, max(phi, u + e)) on the owned nodes, and notes which are held.
+  void apply(const float* x) const;
 
   // For the start, which sets u to 0, then at the nodes without a group, and then at the others.
   void clear_unknowns() const;

@@ -86,19 +86,14 @@ struct ChooseGroup {
 /// nodes in a row, and a chain would merge them all at once. So it is cut into pairs.
 struct FollowLeader {
   Rounds r;
-  bool cuts_chains;
 
   HALOSTEP_HOST_DEVICE void operator()(int node) const {
     r.heads[node] = none;
     const int leader = r.leaders[node];
     if (leader == none) return;
     int depth = 0;
-    int last = leader;
-    for (; r.joins[last] != last; last = r.joins[last]) ++depth;
-    if (!cuts_chains)
-      r.leaders[node] = last;
-    else if (depth % 2 == 1)
-      r.leaders[node] = r.joins[leader];
+    for (int last = leader; r.joins[last] != last; last = r.joins[last]) ++depth;
+    if (depth % 2 == 1) r.leaders[node] = r.joins[leader];
   }
 };
 
@@ -198,7 +193,7 @@ Groups group_level(SparseLevel& level, float threshold, bool is_symmetric) {
     shifts[axis] = 1;
     if (axis > 0) for_each_index(device, size, WeighGroup{rounds});
     for_each_index(device, size, ChooseGroup{rounds, shifts, threshold, is_symmetric});
-    for_each_index(device, size, FollowLeader{rounds, getenv("X_CHAIN") == nullptr});
+    for_each_index(device, size, FollowLeader{rounds});
     for_each_index(device, size, EnterList{rounds});
   }
 

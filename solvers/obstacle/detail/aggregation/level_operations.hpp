@@ -104,6 +104,9 @@ struct MultiplyByInverse {
 
   HALOSTEP_HOST_DEVICE void operator()(int node) const {
     double sum = 0;
+#ifdef __CUDA_ARCH__
+#pragma unroll 16
+#endif
     for (int k = 0; k < size; ++k) sum += columns[k * size + node] * rhs[k];
     x[node] = static_cast<float>(sum);
   }

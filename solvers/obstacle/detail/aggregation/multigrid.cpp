@@ -11,8 +11,8 @@ namespace {
 constexpr int first_cycles = 2;
 /// Once the contact set has settled, a restart only loses what the Krylov method has learnt of the
 /// slow errors. If a cycle then leaves more than this share, the steps grow up to `settled_cycles`.
-const double slow_rate = getenv("X_RATE") ? atof(getenv("X_RATE")) : 0.4;
-const int settled_cycles = getenv("X_SET") ? atoi(getenv("X_SET")) : 8;
+constexpr double slow_rate = 0.4;
+constexpr int settled_cycles = 4;
 /// The set has settled if a step changes it at no more than this share of the nodes.
 constexpr double settled_share = 2e-5;
 /// If this many steps have not halved the correction, the window of the Krylov method is doubled.
@@ -119,15 +119,11 @@ int Multigrid::step(std::int64_t max_cycles) {
     cycles += taken.cycles;
     is_redone_ = false;
   }
-  const double changes = std::isfinite(taken.size.plain) ? iterate.apply(krylov_.solution()) : 0;
+  if (std::isfinite(taken.size.plain)) iterate.apply(krylov_.solution());
   const auto nodes = static_cast<double>(fine_grid_->block().shape.product());
   exchange_iterate();
   smooth();
-  if (getenv("X_STEPS") && fine_grid_->comm().is_root())
-    printf("cycles %d e %.2e proj %.2e over %.2e\n", cycles, taken.size.plain, taken.size.projected,
-           taken.size.overshoot);
-  if (getenv("X_STEPS") && fine_grid_->comm().is_root()) printf("   changes %.0f\n", changes);
-  adapt(taken, !has_put_back && changes <= settled_share * nodes);
+  adapt(taken, !has_put_back && taken.size.changes <= settled_share * nodes);
   return cycles;
 }
 

@@ -43,6 +43,8 @@ class Multigrid {
   [[nodiscard]] double correction_size(int steps_back = 0) const {
     return sizes_[sizes_.size() - 1 - steps_back];
   }
+  /// About the factor by which the last correction may have missed the slowest error.
+  [[nodiscard]] double shortfall() { return level_.hierarchy().shortfall(); }
   [[nodiscard]] double wait_seconds() const { return level_.wait_seconds(); }
 
   void serialize(const StateArchive& archive, Index3 shape);

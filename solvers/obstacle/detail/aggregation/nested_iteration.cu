@@ -15,9 +15,9 @@ namespace halostep::obstacle::aggregation {
 namespace {
 
 /// The Newton steps on a level that has a start, and on the last, which has none.
-const int steps_per_level = getenv("X_NEST") ? atoi(getenv("X_NEST")) : 3;
+constexpr int steps_per_level = 3;
 constexpr int steps_on_last_level = 10;
-const int cycles_per_step = getenv("X_NESTC") ? atoi(getenv("X_NESTC")) : 2;
+constexpr int cycles_per_step = 2;
 
 /// The vectors of a LevelProblem.
 struct Vectors {
@@ -168,9 +168,7 @@ void Hierarchy::solve_nested(int index, LevelProblem& problem) {
 
 void Hierarchy::scale_diffusion(int index, const LevelProblem& problem) {
   SparseLevel& level = levels_[index];
-  const int halvings = index + (replication_ && index > replicated_ ? 0 : 1);
-  ScaleDiffusion scale{
-      level.graph(), is_symmetric_, problem.centres, {}, std::ldexp(1.0F, halvings)};
+  ScaleDiffusion scale{level.graph(), is_symmetric_, problem.centres, {}, cell_side(index)};
   for (int axis = 0; axis < 3; ++axis) {
     level.exchange(problem.centres[axis]);
     scale.periods[axis] = setup_.halo.periodic[axis]

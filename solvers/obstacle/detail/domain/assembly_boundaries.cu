@@ -43,6 +43,12 @@ struct GivenWall {
     const double* level = a.geometry.level;
     return level[at] / (level[at] - level[a.geometry.beside(at, side)]);
   }
+  /// The diffusion outside counts only if it is a smooth continuation of that inside.
+  [[nodiscard]] HALOSTEP_HOST_DEVICE double diffusion_on(std::int64_t at, int side) const {
+    const double inner = value_at(a.diffusion[side / 2], at);
+    const double outer = value_at(a.diffusion[side / 2], a.geometry.beside(at, side));
+    return outer > inner / 2 && outer < 2 * inner ? diffusion_between(inner, outer) : inner;
+  }
   /// The given value at a fraction of a link. Stored data may be missing at one of its ends.
   [[nodiscard]] HALOSTEP_HOST_DEVICE double value_on(Index3 node, int side, double theta) const {
     if (values.values.is_array()) {
@@ -110,9 +116,8 @@ struct GivenWall {
       if (!is_cut(node, at, side)) return;
       const int axis = side / 2;
       const double theta = std::max(fraction(at, side), +min_fraction);
-      const auto [before, after] =
-          axis_coupling(value_at(a.diffusion[axis], at), value_at(a.convection[axis], at),
-                        a.geometry.spacing[axis]);
+      const auto [before, after] = axis_coupling(
+          diffusion_on(at, side), value_at(a.convection[axis], at), a.geometry.spacing[axis]);
       const double link =
           a.geometry.aperture(node, side) * (side % 2 == 0 ? before : after) / theta;
       const double value = value_on(node, side, theta);

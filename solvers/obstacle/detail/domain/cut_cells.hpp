@@ -102,8 +102,11 @@ struct CutCells {
       return whole;
     std::array<double, 3> rises = slopes(node);
     const std::array<double, 3> theirs = slopes(other);
+    // The level set at the face's centre, by cubic interpolation.
+    const double bend = (theirs[side / 2] - rises[side / 2]) * (side % 2 == 0 ? -1 : 1);
+    const double value = (level[i] + level[j]) / 2 - bend / 8;
     for (int axis = 0; axis < 3; ++axis) rises[axis] = (rises[axis] + theirs[axis]) / 2;
-    return whole * open_share(node, (level[i] + level[j]) / 2, rises, side / 2);
+    return whole * open_share(node, value, rises, side / 2);
   }
 
   /// By the divergence theorem, the wall closes what the apertures leave open.
@@ -156,25 +159,32 @@ struct CutCells {
     return facet;
   }
 
-  /// From Sobel's gradient of the mask, over the 3 x 3 pairs of nodes around a face.
+  /// From the plane that best fits the mask over the 4 x 5 x 5 nodes around a face, with weights
+  /// that fall like a Gaussian. The area of a sphere then comes out about 2% too large.
   [[nodiscard]] HALOSTEP_HOST_DEVICE double cosine_of_face(Index3 node, int side) const {
-    const int first = (side / 2 + 1) % 3;
-    const int second = (side / 2 + 2) % 3;
-    const auto moved = [&](Index3 from, int axis, int step) {
-      const int towards = 2 * axis + (step > 0 ? 1 : 0);
-      return step != 0 && has_neighbour(from, towards) ? neighbour_of(from, towards) : from;
+    const std::array<int, 3> axes{side / 2, (side / 2 + 1) % 3, (side / 2 + 2) % 3};
+    const auto moved = [&](Index3 from, int axis, int steps) {
+      const int towards = 2 * axis + (steps > 0 ? 1 : 0);
+      for (int i = 0; i < std::abs(steps) && has_neighbour(from, towards); ++i)
+        from = neighbour_of(from, towards);
+      return from;
     };
+    constexpr std::array<double, 4> across{1, 2, 2, 1};
+    constexpr std::array<double, 5> along{1, 3, 4, 3, 1};
+    constexpr std::array<double, 3> variances{11.0 / 12, 7.0 / 6, 7.0 / 6};  // of those weights
     std::array<double, 3> gradient{};
-    for (int a = -1; a <= 1; ++a) {
-      for (int b = -1; b <= 1; ++b) {
-        const std::int64_t at = layout.offset(moved(moved(node, first, a), second, b));
-        const double near = level[at];
-        const double far = level[beside(at, side)];
-        gradient[0] += (2 - a * a) * (2 - b * b) * (far - near) / spacing[side / 2];
-        if (spacing[first] > 0) gradient[1] += a * (2 - b * b) * (far + near) / spacing[first];
-        if (spacing[second] > 0) gradient[2] += b * (2 - a * a) * (far + near) / spacing[second];
-      }
+    for (int i = 0; i < 4 * 5 * 5; ++i) {
+      const std::array<int, 3> steps{i % 4 - 1, i / 4 % 5 - 2, i / 20 - 2};
+      const Index3 layer = moved(node, axes[0], side % 2 == 0 ? -steps[0] : steps[0]);
+      const double value =
+          across[steps[0] + 1] * along[steps[1] + 2] * along[steps[2] + 2] *
+          level[layout.offset(moved(moved(layer, axes[1], steps[1]), axes[2], steps[2]))];
+      gradient[0] += value * (steps[0] - 0.5);
+      gradient[1] += value * steps[1];
+      gradient[2] += value * steps[2];
     }
+    for (int i = 0; i < 3; ++i)
+      gradient[i] = spacing[axes[i]] > 0 ? gradient[i] / (variances[i] * spacing[axes[i]]) : 0;
     normalise(gradient);
     return gradient[0] > 0 ? gradient[0] : 1;
   }

@@ -55,7 +55,8 @@ double AggregationEstimator::estimate(const Iterate& iterate) {
 double AggregationEstimator::from_next_correction(aggregation::Multigrid& multigrid) {
   const aggregation::CorrectionSize next = multigrid.propose();
   const double factor = next.plain > 0 ? next.plain / multigrid.correction_size() : 0;
-  return correction_margin * next.projected / std::fmax(1 - factor, 1 / max_sum_of_corrections);
+  return correction_margin * multigrid.shortfall() * next.projected /
+         std::fmax(1 - factor, 1 / max_sum_of_corrections);
 }
 
 std::optional<double> AggregationEstimator::from_trial_solve(aggregation::Multigrid& multigrid,
@@ -77,7 +78,7 @@ std::optional<double> AggregationEstimator::from_trial_solve(aggregation::Multig
     }
     multigrid.step();
     distance = largest_change(*fine_grid_, saved, {{}, 0}, 1);
-    rest = multigrid.correction_size();
+    rest = multigrid.shortfall() * multigrid.correction_size();
     if (rest <= std::max(trial_tolerance * distance, rounding_error(iterate.extremes))) break;
   }
   copy(device, saved, fine_grid_->current().view(), layout.stored);

@@ -105,6 +105,7 @@ void ErrorControl::find_solvability() {
       *fine_grid_, std::min(criteria_.tolerance, default_tolerance) * reference_residual_);
   result_->solvability = balance.solvability;
   least_residual_ = balance.least_residual;
+  is_solvability_assumed_ = balance.is_assumed;
   if (const auto node = balance.node) {
     result_->closed_region = {grid_.coordinate(0, node->x), grid_.coordinate(1, node->y),
                               grid_.coordinate(2, node->z)};
@@ -122,6 +123,11 @@ Status ErrorControl::review(Status status, const Norms& norms, std::int64_t done
     return status;
   }
   const bool has_stalled = status == Status::stalled;
+  if (has_stalled && is_solvability_assumed_ && !sweeps()) {
+    result_->solvability = Solvability::none;
+    set_estimate(no_limit);
+    return status;
+  }
   if (has_stalled && monitor().stalls_early()) {
     step_.demands.is_patient = !is_hopeless(iterate_with(norms, done, true));
     if (step_.demands.is_patient && done < settings_.limit) return Status::running;

@@ -80,6 +80,7 @@ class ErrorControl {
   std::unique_ptr<ErrorEstimator> estimator_;
   NullSpace* null_space_;
   double least_residual_ = 0;
+  bool is_solvability_assumed_ = false;
   double earlier_estimates_ = 0;  ///< the sum over the steps before the latest
   bool was_large_ = false;        ///< Result::error_is_large, after those steps
 

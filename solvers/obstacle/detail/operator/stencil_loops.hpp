@@ -53,13 +53,33 @@ void along_row(const Layout& layout, Index3 first, int end, const Visit& visit) 
     visit(x, layout.offsets({x, first.y, first.z}));
 }
 
+/// On a GPU, the box is widened to start on a boundary of memory, so that no warp straddles one.
+inline Box aligned(const Layout& layout, Box box) {
+  constexpr int nodes_per_sector = 8;
+  box.lower.x -= (box.lower.x - layout.stored.lower.x) % nodes_per_sector;
+  return box;
+}
+
 template <class Function>
-struct AtNode {
+struct VisitNode {
   Layout layout;
+  int first_x;
   Function function;
 
-  HALOSTEP_HOST_DEVICE auto operator()(Index3 node) const {
-    return function(node, layout.offsets(node));
+  HALOSTEP_HOST_DEVICE void operator()(Index3 node) const {
+    if (node.x >= first_x) function(node, layout.offsets(node));
+  }
+};
+
+template <class T, class Function>
+struct ReduceNode {
+  Layout layout;
+  int first_x;
+  Function function;
+  T none;
+
+  HALOSTEP_HOST_DEVICE T operator()(Index3 node) const {
+    return node.x >= first_x ? function(node, layout.offsets(node)) : none;
   }
 };
 
@@ -121,7 +141,8 @@ void for_each_stencil(const Device& device, const Layout& layout, const Box& box
   if (box.empty()) return;
 #ifdef __CUDACC__
   if (device.is_gpu())
-    return for_each(device, box, stencil_loops::AtNode<Function>{layout, function});
+    return for_each(device, stencil_loops::aligned(layout, box),
+                    stencil_loops::VisitNode<Function>{layout, box.lower.x, function});
 #endif
   const Strips strips(box, device.threads());
 #pragma omp parallel for num_threads(device.threads()) schedule(static) if (strips.threads() > 1)
@@ -138,7 +159,8 @@ auto reduce_stencils(const Device& device, const Layout& layout, const Box& box,
   if (box.empty()) return T::none();
 #ifdef __CUDACC__
   if (device.is_gpu())
-    return reduce(device, box, T::none(), Sum{}, stencil_loops::AtNode<Function>{layout, function});
+    return reduce(device, stencil_loops::aligned(layout, box), T::none(), Sum{},
+                  stencil_loops::ReduceNode<T, Function>{layout, box.lower.x, function, T::none()});
 #endif
   const Strips strips(box, 1);
   // The pieces do not depend on the number of threads, and so neither do the sums.

@@ -38,6 +38,7 @@ struct ProjectedRelaxation {
     const LinkRow<double> a = matrix.row(stored.a);
     return {a, stored.rhs, relaxation * reciprocal(matrix.divisor(a)), stored.lower, stored.upper};
   }
+  /// Those that are worth fetching ahead.
   template <class Visit>
   HALOSTEP_HOST_DEVICE void for_each_array(const Visit& visit) const {
     for (int side = 1; side < 6; side += 2) {

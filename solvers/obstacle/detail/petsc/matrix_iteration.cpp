@@ -91,7 +91,7 @@ class PetscMatrixIteration final : public Iteration {
  private:
   struct LinearSystem {
     petsc::Matrix matrix;
-    petsc::Vector correction, defect, lower, upper;
+    petsc::Vector correction, defect, result, lower, upper;
     petsc::Owned<SNES, SNESDestroy> newton;
   };
 
@@ -160,12 +160,12 @@ class PetscMatrixIteration final : public Iteration {
     }
     petsc::check(MatAssemblyBegin(s.matrix, MAT_FINAL_ASSEMBLY));
     petsc::check(MatAssemblyEnd(s.matrix, MAT_FINAL_ASSEMBLY));
-    for (petsc::Vector* vector : {&s.correction, &s.defect, &s.lower, &s.upper})
+    for (petsc::Vector* vector : {&s.correction, &s.defect, &s.result, &s.lower, &s.upper})
       petsc::check(MatCreateVecs(s.matrix, vector->slot(), nullptr));
 
     petsc::check(SNESCreate(comm, s.newton.slot()));
     petsc::check(SNESSetFunction(
-        s.newton, nullptr,
+        s.newton, s.result,
         [](SNES, Vec correction, Vec result, void* context) {
           const auto* system = static_cast<const LinearSystem*>(context);
           return MatMultAdd(system->matrix, correction, system->defect, result);

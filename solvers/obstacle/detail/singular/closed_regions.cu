@@ -145,6 +145,7 @@ NullSpace::Balance worse(const NullSpace::Balance& a, const NullSpace::Balance& 
   };
   NullSpace::Balance result = rank(a) < rank(b) ? b : a;
   result.least_residual = std::max(a.least_residual, b.least_residual);
+  result.is_assumed = a.is_assumed || b.is_assumed;
   return result;
 }
 
@@ -215,6 +216,7 @@ NullSpace::Balance ClosedRegions::balance(const FineGrid& fine_grid, double negl
         node_kind::closed | (solvability == Solvability::unique ? node_kind::pressed : 0);
     floats_[run.region] = solvability == Solvability::zero_mean;
     const bool is_whole_box = sums.nodes == static_cast<double>(fine_grid.block().shape.product());
+    worst.is_assumed = worst.is_assumed || !sums.knows_balance();
     if (solvability == Solvability::unique) continue;
     worst = worse(worst, {solvability, solvability == Solvability::none ? sums.drift() : 0,
                           is_whole_box ? std::nullopt : std::optional(layout.node_at(run.first))});

@@ -17,6 +17,8 @@ class NullSpace {
     double least_residual;
     /// A node of the region that `solvability` speaks of, unless that is the whole box.
     std::optional<Index3> node{};
+    /// Whether some region's balance is not known, and is taken to allow a solution.
+    bool is_assumed = false;
   };
 
   NullSpace() = default;

@@ -3,27 +3,33 @@
 // In each turn it does the first stage on one plane, and the second on the plane below. A thread
 // keeps its column's values and its last row in registers, and shares its first-stage value with
 // its four neighbours through shared memory. The threads on the rim of a tile do only the first
-// stage, so tiles overlap by two nodes.
+// stage, so tiles overlap by two nodes. The loads of the next turn are started a turn ahead.
 
 #include <halostep/core/detail/device/gpu.hpp>
 #include <halostep/solvers/obstacle/detail/operator/layout.hpp>
 
 namespace halostep::obstacle {
 
-template <int Width, int Height, int MinBlocks, int Mode, class Job>
-__global__ void __launch_bounds__(Width* Height, MinBlocks)
+/// Of the shapes from 32 x 8 to 64 x 16, this tile is the fastest on an H200 in both precisions.
+inline constexpr int link_tile_width = 32;
+inline constexpr int link_tile_height = 16;
+
+/// A thread may take 128 registers in double precision, and 64 in single.
+template <class Job>
+__global__ void __launch_bounds__(link_tile_width* link_tile_height,
+                                  sizeof(double) / sizeof(typename Job::Value))
     link_pass_kernel(const Job job, const Box box, const Index3 tiles, const int depth) {
   using Value = typename Job::Value;
-  __shared__ Value planes[2][Height][Width];
-  const int i = threadIdx.x % Width;
-  const int j = threadIdx.x / Width;
-  const int x = box.lower.x - 1 + blockIdx.x % tiles.x * (Width - 2) + i;
-  const int y = box.lower.y - 1 + blockIdx.x / tiles.x % tiles.y * (Height - 2) + j;
+  __shared__ Value planes[2][link_tile_height][link_tile_width];
+  const int i = threadIdx.x % link_tile_width;
+  const int j = threadIdx.x / link_tile_width;
+  const int x = box.lower.x - 1 + blockIdx.x % tiles.x * (link_tile_width - 2) + i;
+  const int y = box.lower.y - 1 + blockIdx.x / tiles.x % tiles.y * (link_tile_height - 2) + j;
   const int bottom = box.lower.z + blockIdx.x / tiles.x / tiles.y * depth;
   const int top = std::min(bottom + depth, box.upper.z);
   const Box& stored = job.layout.stored;
-  const bool writes =
-      i > 0 && i < Width - 1 && j > 0 && j < Height - 1 && x < box.upper.x && y < box.upper.y;
+  const bool writes = i > 0 && i < link_tile_width - 1 && j > 0 && j < link_tile_height - 1 &&
+                      x < box.upper.x && y < box.upper.y;
 
   // A node that is not stored has no links to it, so any finite value serves for it, and a thread
   // or a neighbour beyond the stored nodes takes the nearest one. No load then needs a branch.
@@ -62,23 +68,21 @@ __global__ void __launch_bounds__(Width* Height, MinBlocks)
   Value two_below = 0;
   Value one_below = 0;
   for (int z = start; z <= top; ++z) {
-    const Loaded now = Mode & 1 ? next : load(z);
+    const Loaded now = next;
     const auto this_row = job.relaxation.row(now.row);
     const Value relaxed =
         this_row.relaxed(old, {now.west, now.east, now.south, now.north, old_below, now.above});
     const Value value = first_colouring.has(x + y + z) ? relaxed : old;
     old_below = old;
     old = now.above;
-    if constexpr (Mode & 1) next = load(std::min(z + 1, top));
-    if constexpr (Mode & 2) {
-      const unsigned ahead = offset_in(std::min(z + 2 + (Mode & 1), top));
-      const auto fetch = [&](const auto* values) {
+    next = load(std::min(z + 1, top));
+    if constexpr (sizeof(Value) == sizeof(double)) {
+      // These rows leave room for few threads, whose loads alone would not keep the memory busy.
+      const auto prefetch = [ahead = offset_in(std::min(z + 3, top))](const auto* values) {
         asm volatile("prefetch.global.L2 [%0];" ::"l"(values + ahead));
       };
-      job.relaxation.for_each_array(fetch);
-      if (job.from != nullptr)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(
-            job.from + offset_in(std::min(z + 3 + (Mode & 1), top))));
+      job.relaxation.for_each_array(prefetch);
+      prefetch(job.from + (z + 4 < stored.upper.z ? plane : 0));
     }
     if (writes && z > bottom) {
       const auto& beside = planes[(z - 1) & 1];
@@ -95,44 +99,21 @@ __global__ void __launch_bounds__(Width* Height, MinBlocks)
   }
 }
 
-template <int Width, int Height, int MinBlocks, int Mode, class Job>
-void launch_link_pass(const Device& device, const Job& job, const Box& box) {
+template <class Job>
+void run_link_pass_on_gpu(const Device& device, const Job& job, const Box& box) {
   // Each block repeats the first stage on two planes, so it should walk far. But there must be
   // blocks enough to fill the GPU several times, or its last round would be half empty.
   constexpr int max_depth = 64;
   constexpr int min_depth = 4;
   constexpr int wanted_blocks = 2048;
   const Index3 shape = box.shape();
-  Index3 tiles{divide_up(shape.x, Width - 2), divide_up(shape.y, Height - 2), 1};
+  Index3 tiles{divide_up(shape.x, link_tile_width - 2), divide_up(shape.y, link_tile_height - 2),
+               1};
   const int layers = divide_up(wanted_blocks, tiles.x * tiles.y);
   tiles.z = divide_up(shape.z, std::clamp(shape.z / layers, min_depth, max_depth));
-  link_pass_kernel<Width, Height, MinBlocks, Mode>
-      <<<static_cast<unsigned>(tiles.product()), Width * Height, 0, device.stream()>>>(
-          job, box, tiles, divide_up(shape.z, tiles.z));
+  link_pass_kernel<<<static_cast<unsigned>(tiles.product()), link_tile_width * link_tile_height, 0,
+                     device.stream()>>>(job, box, tiles, divide_up(shape.z, tiles.z));
   gpu::check_launch();
-}
-
-template <class Job>
-void run_link_pass_on_gpu(const Device& device, const Job& job, const Box& box) {
-  const char* e = getenv(sizeof(typename Job::Value) == 8 ? "X_TD" : "X_TF");
-  const int v = e ? atoi(e) : 0;
-  if constexpr (sizeof(typename Job::Value) == sizeof(double)) {
-    if (v == 0) launch_link_pass<32, 16, 1, 1>(device, job, box);
-    if (v == 1) launch_link_pass<32, 16, 1, 3>(device, job, box);
-    if (v == 2) launch_link_pass<32, 12, 2, 0>(device, job, box);
-    if (v == 3) launch_link_pass<32, 12, 2, 2>(device, job, box);
-    if (v == 4) launch_link_pass<32, 20, 1, 1>(device, job, box);
-    if (v == 5) launch_link_pass<32, 10, 2, 1>(device, job, box);
-    if (v == 6) launch_link_pass<32, 24, 1, 2>(device, job, box);
-  } else {
-    if (v == 0) launch_link_pass<32, 16, 2, 1>(device, job, box);
-    if (v == 1) launch_link_pass<32, 16, 2, 3>(device, job, box);
-    if (v == 2) launch_link_pass<32, 16, 3, 0>(device, job, box);
-    if (v == 3) launch_link_pass<32, 16, 3, 2>(device, job, box);
-    if (v == 4) launch_link_pass<32, 16, 3, 1>(device, job, box);
-    if (v == 5) launch_link_pass<32, 10, 4, 1>(device, job, box);
-    if (v == 6) launch_link_pass<32, 32, 1, 1>(device, job, box);
-  }
 }
 
 }  // namespace halostep::obstacle
