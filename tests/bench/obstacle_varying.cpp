@@ -105,11 +105,8 @@ Field<> refined(const Field<>& coarse) {
 /// BoomerAMG: its coarsening, interpolation, smoother and threshold, and the linear tolerance.
 void varying_against_petsc_on_one_core(benchmark::State& state) {
   const std::string tuned =
-      getenv("X_PETSC")
-          ? getenv("X_PETSC")
-          : "-ksp_rtol 1e-2 -pc_hypre_boomeramg_coarsen_type HMIS -pc_hypre_boomeramg_interp_type "
-            "ext+i "
-            "-pc_hypre_boomeramg_P_max 4 -pc_hypre_boomeramg_agg_nl 1 -pc_hypre_boomeramg_no_CF";
+      "-ksp_rtol 3e-2 -pc_hypre_boomeramg_coarsen_type PMIS -pc_hypre_boomeramg_interp_type ext+i "
+      "-pc_hypre_boomeramg_P_max 4 -pc_hypre_boomeramg_agg_nl 2 -pc_hypre_boomeramg_no_CF";
   const auto nodes = static_cast<int>(state.range());
   const auto measure = [&] {
     const Solver ours =
@@ -139,7 +136,7 @@ void varying_against_petsc_on_one_core(benchmark::State& state) {
                    {"x_faster", seconds / ours.result().seconds},
                    {"difference", u ? distance(own_solution(ours), *u) : NAN}};
   };
-  report(state, measure, 1);
+  report(state, measure, 3);
 }
 
 BENCHMARK_CAPTURE(hard_cases, cpu, DeviceChoice::cpu)->Arg(33)->Arg(65)->Apply(once);
@@ -152,7 +149,7 @@ BENCHMARK_CAPTURE(varying_on_gpu, per_axis, "per_axis")->Arg(1)->Apply(once);
 BENCHMARK_CAPTURE(varying_sweep, cpu, DeviceChoice::cpu)->Arg(257)->Apply(once);
 BENCHMARK_CAPTURE(varying_sweep, cuda, DeviceChoice::cuda)->Arg(513)->Apply(once);
 BENCHMARK(split_varying)->Apply(once);
-BENCHMARK(varying_against_petsc_on_one_core)->Arg(65)->Arg(129)->Apply(once);
+BENCHMARK(varying_against_petsc_on_one_core)->Arg(129)->Apply(once);
 
 }  // namespace
 }  // namespace halostep::bench::of_varying

@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include <halostep/core/detail/parallel/for_each_index.hpp>
 #include <halostep/solvers/obstacle/detail/aggregation/ghosts.hpp>
 #include <halostep/solvers/obstacle/detail/aggregation/graph.hpp>

@@ -138,24 +138,48 @@ struct ListedMembers {
   }
 };
 
+/// A few keys, each with a sum. They stay in registers on a GPU, which therefore visits them all. A
+/// CPU compares them in vectors, and goes straight to the one that matches.
+template <class Value>
+struct SumsByKey {
+  static constexpr int size = 8;
+
+  std::array<int, size> keys;
+  std::array<Value, size> sums{};
+
+  /// Returns false if the key is not among them.
+  HALOSTEP_HOST_DEVICE bool add(int key, Value value) {
+#ifndef __CUDA_ARCH__
+    int place = 0;
+#pragma omp simd reduction(| : place)
+    for (int k = 0; k < size; ++k) place |= keys[k] == key ? k + 1 : 0;
+    if (place > 0) sums[place - 1] += value;
+    return place > 0;
+#else
+    bool is_known = false;
+    HALOSTEP_UNROLL
+    for (int k = 0; k < size; ++k) {
+      sums[k] += keys[k] == key ? value : 0;
+      is_known |= keys[k] == key;
+    }
+    return is_known;
+#endif
+  }
+};
+
 /// Calls `visit(key, sum)` for each distinct key that `produce(emit)` emits with `emit(key,
 /// value)`, in rising order. It needs no memory but registers: each round of `produce` finds the
 /// next few keys, and one round is enough for most nodes.
 template <class Value, class Produce, class Visit>
 HALOSTEP_HOST_DEVICE void for_each_distinct(const Produce& produce, const Visit& visit) {
-  constexpr int batch = 8;
+  constexpr int batch = SumsByKey<Value>::size;
   for (int done = -1; done != INT_MAX;) {
-    std::array<int, batch> keys;
-    std::array<Value, batch> sums{};
+    SumsByKey<Value> table;
+    auto& keys = table.keys;
+    auto& sums = table.sums;
     for (int& key : keys) key = INT_MAX;
     produce([&](int key, Value value) {
-      bool is_known = key <= done;
-      HALOSTEP_UNROLL
-      for (int k = 0; k < batch; ++k) {
-        sums[k] += keys[k] == key ? value : 0;
-        is_known |= keys[k] == key;
-      }
-      if (is_known) return;
+      if (key <= done || table.add(key, value)) return;
       HALOSTEP_UNROLL
       for (int k = 0; k < batch; ++k) {
         const int other_key = keys[k];

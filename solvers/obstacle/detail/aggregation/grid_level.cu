@@ -127,10 +127,6 @@ HaloSetup for_floats(HaloSetup setup) {
   return setup;
 }
 
-Box with_one_layer(const FineGrid& fine_grid) {
-  return fine_grid.block().owned.grown(1) & fine_grid.block().stored;
-}
-
 }  // namespace
 
 GridLevel::GridLevel(const FineGrid& fine_grid)
@@ -196,7 +192,7 @@ GhostPlan GridLevel::plan_first_level() {
 
 void GridLevel::truncate_first() {
   exchange(leak_.data());
-  for_each_stencil(fine_grid_->device(), layout_, with_one_layer(*fine_grid_),
+  for_each_stencil(fine_grid_->device(), layout_, fine_grid_->owned_and_beside(),
                    MarkLooseOnGrid{{links_, leak_.data()}, group_.data()});
   transfer().sum_operator(hierarchy_->first());
 }
@@ -273,7 +269,7 @@ void GridLevel::combine(std::span<const double> factors, std::span<const Buffer<
 
 void GridLevel::subtract_product(double factor, const float* z) const {
   for_each_stencil(
-      fine_grid_->device(), layout_, with_one_layer(*fine_grid_),
+      fine_grid_->device(), layout_, fine_grid_->owned_and_beside(),
       SubtractProduct{
           {links_, leak_.data()}, residual(), static_cast<float>(factor), z, residual()});
 }

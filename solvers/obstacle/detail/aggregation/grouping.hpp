@@ -11,8 +11,8 @@
 
 namespace halostep::obstacle::aggregation {
 
-/// A cube of equal links has 1/6 in each direction, and a plane that is three times as stiff as the
-/// third axis is about where point sweeps stop smoothing along that axis.
+/// Equal links are a sixth of the weight each. This share splits a block where a link is about ten
+/// times weaker than the others. A larger one saves few cycles, and makes the levels larger.
 inline constexpr float first_threshold = 0.04F;
 
 struct GridGroups : Groups {

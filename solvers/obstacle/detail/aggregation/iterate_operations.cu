@@ -161,8 +161,6 @@ struct TakeGroupsValueOnGrid {
   }
 };
 
-Box with_one_layer(const Block& block) { return block.owned.grown(1) & block.stored; }
-
 }  // namespace
 
 void IterateOperations::linearise(bool hold_contact, bool has_put_back) const {
@@ -171,7 +169,7 @@ void IterateOperations::linearise(bool hold_contact, bool has_put_back) const {
   const std::uint8_t* kinds = system.kinds != nullptr ? system.kinds : was_held;
   static_assert(((held_in_last_step | put_back_in_this_step) & node_kind::pressed) == 0);
   const auto run = [&](auto reads_bytes) {
-    for_each_stencil(fine_grid->device(), fine_grid->layout(), with_one_layer(fine_grid->block()),
+    for_each_stencil(fine_grid->device(), fine_grid->layout(), fine_grid->owned_and_beside(),
                      Linearise<decltype(reads_bytes)::value>{
                          iterate_of(*this), system.matrix->view(), system.rhs, kinds, was_held,
                          pressed_leak, hold_contact ? 1.0 : 0, level->leak(), level->residual()});

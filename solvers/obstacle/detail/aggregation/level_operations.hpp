@@ -44,11 +44,14 @@ struct RelaxColour {
     const int first = colour == 0 ? 0 : graph.reds;
     const auto count = static_cast<unsigned>((colour == 0 ? graph.reds : graph.size) - first);
     float outflow = 0;
-    float divisor = leak;
+    float links = 0;
+    float own_colour = 0;
     graph.for_each_padded_link(node, [&](int other, float weight) {
       if constexpr (!FromZero) outflow += weight * (own - from[other]);
-      divisor += static_cast<unsigned>(other - first) < count ? 1.5F * weight : weight;
+      links += weight;
+      if (static_cast<unsigned>(other - first) < count) own_colour += weight;
     });
+    const float divisor = leak + links + own_colour / 2;
     const bool moves = divisor > 0 && leak != fixed_leak<float>;
     return moves ? own + (rhs[node] - (leak * own + outflow)) / divisor : own;
   }

@@ -92,32 +92,33 @@ void Multigrid::start_from_coarse_levels() {
 
 void Multigrid::smooth() { sweeper_->run(Pass::red_black_sweep, relaxation_, sweeps_per_side); }
 
-CorrectionSize Multigrid::propose(std::int64_t max_cycles) {
+CorrectionSize Multigrid::propose() {
+  return proposal_.emplace(find_correction(next_cycles_, false)).size;
+}
+
+Multigrid::Proposal Multigrid::find_correction(std::int64_t max_cycles, bool has_put_back) {
   const IterateOperations iterate = operations();
-  iterate.linearise(true, is_redone_);
+  iterate.linearise(true, has_put_back);
   level_.truncate();
   const int cycles = krylov_.solve(
       level_, static_cast<int>(std::min<std::int64_t>(next_cycles_, max_cycles)), window_);
-  proposal_ = {iterate.measure(krylov_.solution()), cycles};
   fine_grid_->restore_next();
-  return proposal_->size;
+  return {iterate.measure(krylov_.solution()), cycles};
 }
 
 int Multigrid::step(std::int64_t max_cycles) {
   const ProfileRange range("obstacle: Newton step");
-  if (!proposal_ || proposal_->cycles > max_cycles) propose(max_cycles);
-  Proposal taken = *std::exchange(proposal_, {});
+  const std::optional<Proposal> proposed = std::exchange(proposal_, {});
+  Proposal taken =
+      proposed && proposed->cycles <= max_cycles ? *proposed : find_correction(max_cycles, false);
   int cycles = taken.cycles;
   const IterateOperations iterate = operations();
   const bool has_put_back = taken.size.overshoot > correction_size() && cycles < max_cycles &&
                             iterate.put_back(krylov_.solution());
   if (has_put_back) {
-    is_redone_ = true;
     exchange_iterate();
-    propose(max_cycles - cycles);
-    taken = *std::exchange(proposal_, {});
+    taken = find_correction(max_cycles - cycles, true);
     cycles += taken.cycles;
-    is_redone_ = false;
   }
   if (std::isfinite(taken.size.plain)) iterate.apply(krylov_.solution());
   const auto nodes = static_cast<double>(fine_grid_->block().shape.product());

@@ -32,7 +32,7 @@ class Multigrid {
   void smooth();
   /// Parts 1 and 2 of the next step, which leave the iterate as it is. That step does not repeat
   /// them.
-  CorrectionSize propose(std::int64_t max_cycles = INT_MAX);
+  CorrectionSize propose();
   /// Returns the cycles that it took, which are at least 1 and at most `max_cycles`.
   int step(std::int64_t max_cycles = INT_MAX);
   /// Shortens the next step if fewer cycles are likely to cut the residual by `residual_factor`,
@@ -57,6 +57,7 @@ class Multigrid {
 
   [[nodiscard]] IterateOperations operations();
   void forget_steps();
+  Proposal find_correction(std::int64_t max_cycles, bool has_put_back);
   void adapt(const Proposal& taken, bool has_settled);
   void exchange_iterate() { sweeper_->halos().exchange(fine_grid_->current().view()); }
 
@@ -70,7 +71,6 @@ class Multigrid {
   std::int64_t built_version_ = -1;
   double scale_ = 1;
   std::optional<Proposal> proposal_;
-  bool is_redone_ = false;  ///< whether nodes have been put back in the present step
 
   int cycles_ = 0;       ///< of a full step
   int next_cycles_ = 0;  ///< of the next

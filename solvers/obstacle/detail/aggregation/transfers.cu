@@ -1,5 +1,7 @@
 #include <halostep/core/detail/parallel/for_each_index.hpp>
+#include <halostep/core/detail/parallel/reduce.hpp>
 #include <halostep/core/detail/parallel/scan.hpp>
+#include <halostep/core/error.hpp>
 #include <halostep/solvers/obstacle/detail/aggregation/level_operations.hpp>
 #include <halostep/solvers/obstacle/detail/aggregation/transfers.hpp>
 
@@ -40,6 +42,18 @@ HALOSTEP_HOST_DEVICE float for_each_outer_link(const GridTransfer& fine, int gro
   const auto node_of = [&](int bit) {
     return corner + bit % 2 + bit / 2 % 2 * graph.row + bit / 4 * graph.plane;
   };
+#ifndef __CUDA_ARCH__
+  // A cell reads some thirty rows, which is more than a CPU's prefetcher follows. The cells of one
+  // colour are four nodes apart, so each asks for the next line of one of its four rows.
+  constexpr int nodes_ahead = 48;
+  const int ahead = node_of(2 * (group % 4)) + nodes_ahead;
+  for (int side = 1; side < 6; side += 2) __builtin_prefetch(graph.links.sides[side] + ahead);
+  __builtin_prefetch(graph.links.sides[2] + ahead);
+  __builtin_prefetch(graph.links.sides[4] + ahead);
+  __builtin_prefetch(graph.leak + ahead);
+  for (const int step : {0, -graph.plane, graph.plane})
+    __builtin_prefetch(graph.group + ahead + step);
+#endif
   unsigned active = fine.members.masks[group];
   float leak = 0;
   HALOSTEP_UNROLL
@@ -93,10 +107,16 @@ struct FindLinks {
   }
 };
 
+struct RowLength {
+  const int* lengths;
+
+  HALOSTEP_HOST_DEVICE std::int64_t operator()(Index3 row) const { return lengths[row.x]; }
+};
+
 /// The first links of the row are summed in registers, and any others in memory.
 template <class Fine>
 struct SumRow {
-  static constexpr int in_registers = 8;
+  static constexpr int in_registers = SumsByKey<float>::size;
 
   Fine fine;
   SparseGraph coarse;
@@ -104,22 +124,22 @@ struct SumRow {
   HALOSTEP_HOST_DEVICE void operator()(int group) const {
     Link* row = coarse.links + coarse.starts[group];
     const int length = coarse.starts[group + 1] - coarse.starts[group];
-    std::array<int, in_registers> targets;
-    std::array<float, in_registers> sums{};
+    SumsByKey<float> first;
     HALOSTEP_UNROLL
-    for (int k = 0; k < in_registers; ++k) targets[k] = k < length ? row[k].to : INT_MAX;
+    for (int k = 0; k < in_registers; ++k) first.keys[k] = k < length ? row[k].to : INT_MAX;
     for (int k = in_registers; k < length; ++k) row[k].weight = 0;
 
     float cut_links = 0;
     const float leak = for_each_outer_link(fine, group, [&](int theirs, float weight) {
-      cut_links += theirs < 0 ? weight : 0;
-      HALOSTEP_UNROLL
-      for (int k = 0; k < in_registers; ++k) sums[k] += targets[k] == theirs ? weight : 0;
-      if (theirs > targets[in_registers - 1]) find(row, length, theirs).weight += weight;
+      if (theirs < 0) {
+        cut_links += weight;
+      } else if (!first.add(theirs, weight)) {
+        find(row, length, theirs).weight += weight;
+      }
     });
     HALOSTEP_UNROLL
     for (int k = 0; k < in_registers; ++k) {
-      if (k < length) row[k] = {targets[k], sums[k]};
+      if (k < length) row[k] = {first.keys[k], first.sums[k]};
     }
     coarse.leak[group] = leak + cut_links;
   }
@@ -200,6 +220,12 @@ void Transfer<Graph, Members>::find_pattern(SparseLevel& coarse) const {
   const Device& device = coarse.device;
   coarse.starts = Buffer<int>(device, coarse.size + 1);
   for_each_index(device, coarse.size, FindLinks<Transfer>{*this, coarse.starts.data(), nullptr});
+  // A level's nodes are counted twice over when it is grouped.
+  const Box rows{{}, {coarse.size, 1, 1}};
+  if (coarse.size > INT_MAX / 2 ||
+      reduce(device, rows, std::int64_t{0}, Sum{}, RowLength{coarse.starts.data()}) > INT_MAX)
+    throw machine_error(
+        "a coarse level of multigrid has over 2^31 links on one rank; use more ranks");
   const int count = exclusive_scan(device, coarse.starts.span());
   if (count == 0) return;
   coarse.links = Buffer<Link>(device, count);

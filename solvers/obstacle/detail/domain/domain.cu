@@ -85,8 +85,6 @@ struct MeanOfNeighbours {
   }
 };
 
-Box with_one_layer(const Block& block) { return block.owned.grown(1) & block.stored; }
-
 }  // namespace
 
 Domain::Domain(const Problem& problem, DataLoader& loader, VaryingOperator& target, double time)
@@ -119,7 +117,7 @@ void Domain::load_level_set(const GridFunction& function, double time) {
     geometry_.is_mask = fine_grid.comm().sum(others).values[0] == 0;
     if (geometry_.is_mask) for_each(device, block.stored, MaskToLevelSet{level});
   }
-  for_each(device, with_one_layer(block),
+  for_each(device, fine_grid.owned_and_beside(),
            MeasureCell{geometry_, layout.view(target_->open_array())});
 }
 
@@ -138,7 +136,7 @@ void Domain::apply_diffusion(const std::array<ArrayOrConstant, 3>& diffusion,
     throw CollectiveError(Error::Cause::input, "the domain is empty: " + cause);
   };
 
-  for_each(device, with_one_layer(block), ClassifyByLevelSet{geometry_, kinds});
+  for_each(device, fine_grid.owned_and_beside(), ClassifyByLevelSet{geometry_, kinds});
   if (geometry_.level != nullptr) {
     require_unknowns(
         geometry_.is_mask
@@ -152,7 +150,7 @@ void Domain::apply_diffusion(const std::array<ArrayOrConstant, 3>& diffusion,
         loader_->checks(time).not_negative(names[axis], diffusion[axis], block.owned);
     }
   });
-  for_each(device, with_one_layer(block), RemoveInsulators{layout, diffusion, kinds});
+  for_each(device, fine_grid.owned_and_beside(), RemoveInsulators{layout, diffusion, kinds});
   require_unknowns("the diffusion is zero at all its inner nodes, which marks them as outside");
   has_outside_ = count_inside(block.owned) < static_cast<double>(block.shape.product());
 }

@@ -126,9 +126,8 @@ class LinkMatrix {
   std::int64_t version_ = 0;
 };
 
-/// The most nodes that a rank may store of such a matrix. The coarse levels count nodes and links
-/// in 32 bits, and can have three links for each node of the grid.
-inline constexpr std::int64_t max_stored_nodes = 700'000'000;
+/// The most nodes that a rank may store of such a matrix, whose offsets are kept in 32 bits.
+inline constexpr std::int64_t max_stored_nodes = 2'000'000'000;
 
 /// The equations A u = g of a step.
 struct LinkSystem {

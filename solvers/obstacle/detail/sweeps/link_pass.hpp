@@ -76,14 +76,33 @@ struct LinkPassOnStrip {
            all.lower.x;
   }
 
+  /// Calls `stage(begin, end)` on whole vectors only, the last of which may overlap the one before.
+  template <class Stage>
+  static void in_whole_vectors(int begin, int end, const Stage& stage) {
+    constexpr int lanes = memory_alignment / sizeof(float);
+    const int rest = end - begin < lanes ? 0 : (end - begin) % lanes;
+    for (int part = 0; part < (rest > 0 ? 2 : 1); ++part)
+      stage(part == 0 ? begin : end - lanes, part == 0 ? end - rest : end);
+  }
+
   void first_stage(Index3 start, int end) const {
     const std::int64_t row = ring_row(start.y, start.z);
     const auto colouring = job.colouring(0);
-    stencil_loops::along_row(job.layout, start, end, [&](int x, const Offsets& at) {
+    const auto relax_node = [&](int x, const Offsets& at) {
       const Value old = job.old_value(at.centre);
       const Value relaxed = job.row_at(at.centre).relaxed(old, job.old_values(at));
       ring[row + x] = colouring.has(x + start.y + start.z) ? relaxed : old;
+    };
+    const Box& stored = job.layout.stored;
+    const int inner_begin = std::max(start.x, stored.lower.x + 1);
+    const int inner_end = std::max(std::min(end, stored.upper.x - 1), inner_begin);
+    in_whole_vectors(inner_begin, inner_end, [&](int from, int to) {
+      stencil_loops::along_row(job.layout, {from, start.y, start.z}, to, relax_node);
     });
+    for (const int x : {start.x, end - 1}) {
+      if (x < inner_begin || x >= inner_end)
+        relax_node(x, job.layout.offsets({x, start.y, start.z}));
+    }
   }
 
   /// Beyond the stored nodes the ring holds zeros or older planes, whose links are zero.
@@ -94,13 +113,15 @@ struct LinkPassOnStrip {
         ring_row(y, z + 1)};
     const std::int64_t origin = job.layout.offset({0, y, z});
     const auto colouring = job.colouring(1);
-    HALOSTEP_INDEPENDENT_LOOP
-    for (int x = box.lower.x; x < box.upper.x; ++x) {
-      const Value old = ring[row + x];
-      const Value relaxed =
-          job.row_at(origin + x).relaxed(old, Offsets{row, sides}.around(ring + x));
-      job.to[origin + x] = colouring.has(x + y + z) ? relaxed : old;
-    }
+    in_whole_vectors(box.lower.x, box.upper.x, [&](int from, int to) {
+      HALOSTEP_INDEPENDENT_LOOP
+      for (int x = from; x < to; ++x) {
+        const Value old = ring[row + x];
+        const Value relaxed =
+            job.row_at(origin + x).relaxed(old, Offsets{row, sides}.around(ring + x));
+        job.to[origin + x] = colouring.has(x + y + z) ? relaxed : old;
+      }
+    });
   }
 };
 
