@@ -191,7 +191,8 @@ std::string doubts_about(const Request& request, const Result& result) {
   }
   if (result.solvability != Solvability::unique)
     doubts.push_back(free_constant(request.problem, result));
-  if (request.has_default_obstacle && result.contact_fraction == 1.0) {
+  if (request.has_default_obstacle && !request.has_upper_obstacle &&
+      result.contact_fraction == 1.0) {
     doubts.emplace_back(
         "u rests everywhere on the obstacle, which is 0 unless given; use --obstacle -inf for "
         "none");

@@ -105,6 +105,10 @@ TEST_P(Domains, ALinearSolutionIsExactWhereverAFlatWallLies) {
     problem.wall_flux = FluxCondition{Formula("1 + 3*(2 + x)"), 3.0};
     EXPECT_LT(error_of(solve(MPI_COMM_WORLD, device, problem, options).result()).max, 1e-9)
         << place;
+    problem.convection = {3, 0, 0};
+    problem.source = 3.0;
+    EXPECT_LT(error_of(solve(MPI_COMM_WORLD, device, problem, options).result()).max, 1e-9)
+        << place;
   }
 }
 
@@ -133,6 +137,26 @@ TEST_P(Domains, AnInsulatedDomainKeepsItsTotalAndAFluxAddsToIt) {
             [&](Index3 n) { mask[n] = std::hypot(n.x - 20, n.y - 20) < 0.83 * 20 ? 1 : 0; });
   problem.level_set = mask.reader();
   EXPECT_NEAR(gain(), inflow, 0.04 * inflow);
+}
+
+TEST_P(Domains, AnInsulatedWallBesideAFaceKeepsThatFacesValuesOut) {
+  for (const char* shape : {"r - 1", "r - 0.99"}) {
+    const Problem problem{.grid = square_grid(33),
+                          .reaction = 1,
+                          .source = 1.0,
+                          .exact = 1.0,
+                          .level_set = Formula(shape),
+                          .wall_flux = FluxCondition{}};
+    EXPECT_LT(error_of(solve(MPI_COMM_WORLD, device, problem).result()).max, 1e-7) << shape;
+  }
+}
+
+/// u = C + x has the energy of half its area.
+TEST_P(Domains, ALargeConstantDoesNotSpoilTheEnergyAtAWallThroughNodes) {
+  const Problem problem{
+      .grid = square_grid(41), .boundary = Formula("1e6 + x"), .level_set = Formula("r - 0.5")};
+  const Solver solver = solve(MPI_COMM_WORLD, device, problem, {.tolerance = 1e-13});
+  EXPECT_NEAR(integrals_of(solver).energy, std::numbers::pi / 8, 0.01);
 }
 
 /// u = 2 - r^2 in the unit disc has f = 4, the integral 3 pi / 2, and the energy pi - 6 pi.
@@ -189,6 +213,31 @@ TEST_P(Domains, AClosedRegionWithANetSourceNeedsAnObstacleOrAReaction) {
   problem.varying_reaction = Formula("x > 0 ? 2 : 0");
   problem.exact = Formula("x > 0 ? -0.5 : 0");
   EXPECT_LT(error_of(solve(MPI_COMM_WORLD, device, problem).result()).max, 1e-7);
+}
+
+TEST_P(Domains, ANearlyBalancedRegionFindsADistantObstacle) {
+  // The load is -0.001, and a flow weights it towards x = 0.
+  for (const double speed : {0.0, 1.0}) {
+    const Problem problem{.grid = {{33, 33, 1}, {}, {1, 1, 0}},
+                          .convection = {speed, 0, 0},
+                          .obstacle = -100.0,
+                          .source = Formula("x - 0.501"),
+                          .zero_flux = {{{true, true}, {true, true}}},
+                          .varying_diffusion = Formula("y > 0.7 ? 1e6 : 1 + x")};
+    const Solver solver = solve(MPI_COMM_WORLD, device, problem);
+    EXPECT_EQ(solver.result().status, Status::converged);
+    EXPECT_LT(distance(own_solution(solver), VaryingReference(problem).solution()), 1e-5);
+  }
+}
+
+TEST_P(Domains, AStiffRegionsImbalanceIsNotTakenForRounding) {
+  const Problem problem{.grid = square_grid(17),
+                        .source = 1.0,
+                        .zero_flux = {{{false, true}, {true, true}}},
+                        .varying_diffusion = Formula("x < 0.5 ? x < 0.2 : 1e12")};
+  const Result result = solve(MPI_COMM_WORLD, device, problem, {Method::red_black}).result();
+  EXPECT_EQ(result.status, Status::stalled);
+  EXPECT_EQ(result.solvability, Solvability::none);
 }
 
 TEST_P(Domains, ThePoresOfARandomScanNeedNoCare) {

@@ -192,6 +192,24 @@ TEST_P(Varying, TheEstimateSeesTheSlowErrorOfAFlowOutOfAClosedFace) {
   }
 }
 
+TEST_P(Varying, AWeakReactionUnderConvectionConvergesAndAnUnstableOneDoesNot) {
+  const Problem weak{.grid = {{33, 33, 1}},
+                     .convection = {3, 0, 0},
+                     .obstacle = no_obstacle,
+                     .source = Formula("10*sin(5*x) - 0.97"),
+                     .zero_flux = {{{true, true}, {true, true}}},
+                     .varying_reaction = 0.001};
+  const Solver solver = solve(MPI_COMM_WORLD, device, weak);
+  EXPECT_EQ(solver.result().status, Status::converged);
+  EXPECT_LT(distance(own_solution(solver), VaryingReference(weak).solution()),
+            1e-3);  // of thousands
+
+  // The lowest eigenvalue of the diffusion is 2 pi^2.
+  const Problem unstable{
+      .grid = weak.grid, .obstacle = no_obstacle, .source = 1.0, .varying_reaction = -25.0};
+  EXPECT_EQ(solve(MPI_COMM_WORLD, device, unstable).result().status, Status::diverged);
+}
+
 TEST_P(Varying, AStalledGeometricCycleGoesOverToAggregationAndResumesThere) {
   const Problem problem{.grid = {{65, 65, 1}, {}, {1, 1, 0}},
                         .reaction = -19.7,

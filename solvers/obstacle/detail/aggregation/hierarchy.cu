@@ -20,7 +20,7 @@ constexpr double min_shrinking_for_two_visits = 2.5;
 
 void Hierarchy::mark(int index, bool has_held_nodes) {
   SparseLevel& level = levels_[index];
-  float* flags = level.scratch.data();
+  float* flags = level.scratch;
   if (has_held_nodes) level.exchange(level.leak.data());
   for_each_index(level.device, level.size, MarkLoose{level.graph(), has_held_nodes, flags});
   level.exchange(flags);
@@ -90,7 +90,7 @@ void Hierarchy::smooth(int index, int first_colour, bool from_zero) {
     queue_.submit({from_zero && half == 0 ? relax_from_zero : relax,
                    static_cast<std::uint8_t>(index),
                    static_cast<std::uint8_t>((first_colour + half) % 2), from_scratch});
-    exchange(index, from_scratch ? level.x.data() : level.scratch.data());
+    exchange(index, from_scratch ? level.x.data() : level.scratch);
   }
 }
 

@@ -57,6 +57,7 @@ class Hierarchy {
   // Set-up, in hierarchy_setup.cpp.
   template <class Fine>
   void add_level(const Fine& fine, Groups groups, GhostPlan plan, bool is_whole);
+  void share_scratch();
   [[nodiscard]] bool should_replicate() const;
   GhostPlan plan_next_level(SparseLevel& level, int groups) const;
 
@@ -88,6 +89,7 @@ class Hierarchy {
   HaloSetup setup_;
   bool is_symmetric_;
   std::deque<SparseLevel> levels_;
+  Buffer<float> scratch_;
   int replicated_ = -1;
   std::optional<Replication> replication_;
   std::optional<DirectSolver> direct_;  ///< for the last level, if that is small enough

@@ -32,6 +32,7 @@ Hierarchy::Hierarchy(const HaloSetup& setup, const GridTransfer& grid, Groups gr
       levels_.emplace_back(setup.device);
       replication_.emplace(comm, levels_[replicated_], levels_.back());
     }
+    share_scratch();
     SparseLevel& level = levels_.back();
     if (level.is_whole && level.size <= DirectSolver::max_size) {
       direct_.emplace(level);
@@ -47,10 +48,11 @@ Hierarchy::Hierarchy(const HaloSetup& setup, const GridTransfer& grid, Groups gr
         max_kept_share * static_cast<double>(level.global_size))
       threshold /= 2;
   }
+  share_scratch();
   std::vector<CycleLevel> views;
   for (const SparseLevel& level : levels_) {
     views.push_back({level.graph(), level.members(), level.rhs.data(), level.x.data(),
-                     level.scratch.data(), direct_ ? direct_->inverse() : nullptr});
+                     level.scratch, direct_ ? direct_->inverse() : nullptr});
   }
   queue_ = CycleQueue(setup.device, std::move(views));
 }
@@ -67,6 +69,14 @@ void Hierarchy::add_level(const Fine& fine, Groups groups, GhostPlan plan, bool 
     fine.find_pattern(level);
     fine.sum_operator(level);
   });
+}
+
+void Hierarchy::share_scratch() {
+  setup_.comm.collective_try([&] {
+    for (const SparseLevel& level : levels_)
+      scratch_.reserve(setup_.device, level.size_with_ghosts());
+  });
+  for (SparseLevel& level : levels_) level.scratch = scratch_.data();
 }
 
 bool Hierarchy::should_replicate() const {

@@ -36,8 +36,8 @@ struct Linearise {
   const double* rhs;
   const std::uint8_t* kinds;
   const std::uint8_t* was_held;
-  /// Without contact, the matrix of a pressed region is singular. This share of the diagonal as a
-  /// leak lets the region fall far towards its obstacle, and is too weak to matter once it touches.
+  /// For the start. This share of the diagonal as a leak lets a pressed region fall towards its
+  /// obstacle, where its matrix would otherwise be singular.
   double pressed_leak;
   double contact_sign;  ///< 1 to hold the contact, and 0 not to
   float* leak;
@@ -52,8 +52,9 @@ struct Linearise {
         ReadsBytes && (kinds[i] & node_kind::pressed) != 0 ? pressed_leak * matrix.divisor(a) : 0;
     const double stored_leak = (a.leak + extra) * (1 / matrix.unit);
     // Each of these is positive if it holds the node.
-    const double on_lower = value <= iterate.obstacles.lower[i] ? -defect : 0;
-    const double on_upper = value >= iterate.obstacles.upper[i] ? defect : 0;
+    const double landing = ReadsBytes && (kinds[i] & node_kind::landing) != 0 ? 1 : 0;
+    const double on_lower = value <= iterate.obstacles.lower[i] ? std::max(landing, -defect) : 0;
+    const double on_upper = value >= iterate.obstacles.upper[i] ? std::max(landing, defect) : 0;
     const double by_contact = contact_sign * std::max(on_lower, on_upper);
     const double put_back = ReadsBytes && (was_held[i] & put_back_in_this_step) != 0 ? 1 : 0;
     const double alone = a.diagonal() + extra > 0 ? 0 : 1;
@@ -165,16 +166,18 @@ struct TakeGroupsValueOnGrid {
 
 void IterateOperations::linearise(bool hold_contact, bool has_put_back) const {
   // A single node in contact holds a region of N nodes with about 1/N of their diagonals.
-  const double pressed_leak = 0.01 / static_cast<double>(fine_grid->block().shape.product());
+  const double pressed_leak =
+      (hold_contact ? 0 : 0.01) / static_cast<double>(fine_grid->block().shape.product());
   const std::uint8_t* kinds = system.kinds != nullptr ? system.kinds : was_held;
-  static_assert(((held_in_last_step | put_back_in_this_step) & node_kind::pressed) == 0);
+  static_assert(((held_in_last_step | put_back_in_this_step) &
+                 (node_kind::pressed | node_kind::landing)) == 0);
   const auto run = [&](auto reads_bytes) {
     for_each_stencil(fine_grid->device(), fine_grid->layout(), fine_grid->owned_and_beside(),
                      Linearise<decltype(reads_bytes)::value>{
                          iterate_of(*this), system.matrix->view(), system.rhs, kinds, was_held,
                          pressed_leak, hold_contact ? 1.0 : 0, level->leak(), level->residual()});
   };
-  if (has_put_back || system.kinds != nullptr) {
+  if (has_put_back || system.closed_regions != nullptr) {
     run(std::true_type{});
   } else {
     run(std::false_type{});

@@ -68,7 +68,8 @@ class AggregationIteration final : public Iteration {
     const double size = fine_grid_->extremes().solution.magnitude();
     multigrid_.aim_for(monitor_->target(norms) / norms.residual, monitor_->tolerance() * size);
     if (status == Status::running) status = watch_progress(norms, size);
-    return {status, done_, norms};
+    const bool has_ended = status == Status::converged || status == Status::stalled;
+    return {has_ended && multigrid_.seems_unstable() ? Status::diverged : status, done_, norms};
   }
 
   void serialize(const StateArchive& archive) override {

@@ -77,9 +77,21 @@ int Krylov::reserve(int window) {
   return std::min(window, static_cast<int>(directions_.size()));
 }
 
+int Krylov::solve_plainly(GridLevel& level, int cycles) {
+  constexpr std::array<double, 1> one{1};
+  reserve(min_window);
+  for (int cycle = 0; cycle < cycles; ++cycle) {
+    if (cycle > 0) level.subtract_product(1, directions_[0].data());
+    level.cycle(directions_[0].data());
+    level.combine(one, directions_, cycle > 0, solution_.data());
+  }
+  return cycles;
+}
+
 int Krylov::solve(GridLevel& level, int cycles, int window) {
   HALOSTEP_ASSERT(cycles >= 1 && window >= min_window);
   window = reserve(window);
+  met_negative_energy_ = false;
   ProjectedMatrix matrix;
   std::vector<double> factors;  // of the directions in the window
   bool has_part = false;        // whether `solution_` holds the part of earlier windows
@@ -99,6 +111,8 @@ int Krylov::solve(GridLevel& level, int cycles, int window) {
     }
     if (!std::isfinite(products.z_r) || !matrix.extend(column, row, products.z_az)) break;
     const std::vector<double> change = matrix.solve_for_last(products.z_r);
+    const double energy = matrix.energy_of_last(products.z_r);
+    met_negative_energy_ = met_negative_energy_ || energy < 0;
     factors.push_back(0);
     for (std::size_t j = 0; j <= known; ++j) factors[j] += change[j];
     if (taken == cycles) break;
@@ -112,7 +126,6 @@ int Krylov::solve(GridLevel& level, int cycles, int window) {
       level.combine(factors, directions_, std::exchange(has_part, true), solution_.data());
       level.combine(change, directions_, false, directions_[0].data());
       level.subtract_product(1, directions_[0].data());
-      const double energy = matrix.energy_of_last(products.z_r);
       matrix = {};
       factors = {0};
       if (!matrix.extend({}, {}, energy)) break;

@@ -19,6 +19,10 @@ class Krylov {
   /// Takes `cycles` cycles, or fewer if they solve the problem, and returns how many it took. The
   /// window is smaller than asked for if memory is short.
   int solve(GridLevel& level, int cycles, int window);
+  /// The same with every factor 1, which is the multigrid iteration by itself.
+  int solve_plainly(GridLevel& level, int cycles);
+  /// Whether the last solve met a direction p with p . A p < 0.
+  [[nodiscard]] bool met_negative_energy() const { return met_negative_energy_; }
   /// The x of the last solve.
   [[nodiscard]] const float* solution() const { return solution_.data(); }
 
@@ -30,6 +34,7 @@ class Krylov {
   std::vector<Buffer<float>> directions_;
   Buffer<float> solution_;
   bool is_memory_short_ = false;
+  bool met_negative_energy_ = false;
 };
 
 }  // namespace halostep::obstacle::aggregation

@@ -186,7 +186,7 @@ Groups group_level(SparseLevel& level, float threshold, bool is_symmetric) {
   const Buffer<int> work(device, 6 * count + 1);
   int* lists = work.data();
   const Rounds rounds{level.graph(),     level.cells.data(), lists,          lists + count,
-                      lists + 2 * count, lists + 3 * count,  level.x.data(), level.scratch.data()};
+                      lists + 2 * count, lists + 3 * count,  level.x.data(), level.scratch};
   for_each_index(device, size, StartAlone{rounds});
   Index3 shifts;
   for (int axis = 0; axis < 3; ++axis) {

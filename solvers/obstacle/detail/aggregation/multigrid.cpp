@@ -3,6 +3,7 @@
 #include <halostep/core/detail/device/profile_range.hpp>
 #include <halostep/core/detail/grid/copy.hpp>
 #include <halostep/core/detail/math/bounds.hpp>
+#include <halostep/solvers/obstacle/detail/singular/closed_regions.hpp>
 
 namespace halostep::obstacle::aggregation {
 namespace {
@@ -48,7 +49,9 @@ void Multigrid::forget_steps() {
   proposal_.reset();
   cycles_ = next_cycles_ = last_cycles_ = first_cycles;
   window_ = Krylov::min_window;
+  is_plain_ = false;
   rate_ = 1;
+  unstable_steps_ = 0;
   steps_ = 0;
   sizes_.fill(std::numeric_limits<double>::infinity());
   zero(fine_grid_->device(), was_held_.data(), was_held_.span().size_bytes());
@@ -93,6 +96,9 @@ void Multigrid::start_from_coarse_levels() {
 void Multigrid::smooth() { sweeper_->run(Pass::red_black_sweep, relaxation_, sweeps_per_side); }
 
 CorrectionSize Multigrid::propose() {
+  ClosedRegions* regions = system_.closed_regions;
+  if (const double gap = regions != nullptr ? regions->find_landings() : 0; gap > 0)
+    return {gap, gap};
   return proposal_.emplace(find_correction(next_cycles_, false)).size;
 }
 
@@ -100,8 +106,9 @@ Multigrid::Proposal Multigrid::find_correction(std::int64_t max_cycles, bool has
   const IterateOperations iterate = operations();
   iterate.linearise(true, has_put_back);
   level_.truncate();
-  const int cycles = krylov_.solve(
-      level_, static_cast<int>(std::min<std::int64_t>(next_cycles_, max_cycles)), window_);
+  const auto most = static_cast<int>(std::min<std::int64_t>(next_cycles_, max_cycles));
+  const int cycles =
+      is_plain_ ? krylov_.solve_plainly(level_, most) : krylov_.solve(level_, most, window_);
   fine_grid_->restore_next();
   return {iterate.measure(krylov_.solution()), cycles};
 }
@@ -109,6 +116,8 @@ Multigrid::Proposal Multigrid::find_correction(std::int64_t max_cycles, bool has
 int Multigrid::step(std::int64_t max_cycles) {
   const ProfileRange range("obstacle: Newton step");
   const std::optional<Proposal> proposed = std::exchange(proposal_, {});
+  if (ClosedRegions* regions = system_.closed_regions; regions != nullptr && !proposed)
+    regions->land();
   Proposal taken =
       proposed && proposed->cycles <= max_cycles ? *proposed : find_correction(max_cycles, false);
   int cycles = taken.cycles;
@@ -139,10 +148,17 @@ void Multigrid::adapt(const Proposal& taken, bool has_settled) {
   std::shift_left(sizes_.begin(), sizes_.end(), 1);
   sizes_.back() = taken.size.plain;
   if (++steps_ > slow_steps && correction_size() > correction_size(slow_steps) / 2) {
-    window_ = std::min(2 * window_, max_window);
+    // Under convection, z . A z can have either sign, and the Krylov method may diverge where the
+    // cycles alone do not.
+    is_plain_ = !is_plain_ && !system_.matrix->is_symmetric() &&
+                correction_size() > correction_size(slow_steps);
+    if (!is_plain_) window_ = std::min(2 * window_, max_window);
     cycles_ = std::max(cycles_, window_);
     steps_ = 1;
   }
+  const bool is_unstable =
+      system_.may_be_unstable && system_.matrix->is_symmetric() && krylov_.met_negative_energy();
+  unstable_steps_ = is_unstable ? slow_steps : std::max(unstable_steps_ - 1, 0);
   last_cycles_ = taken.cycles;
   next_cycles_ = cycles_;
 }
@@ -160,6 +176,8 @@ void Multigrid::serialize(const StateArchive& archive, Index3 shape) {
   archive.serialize("next_cycles", next_cycles_);
   archive.serialize("last_cycles", last_cycles_);
   archive.serialize("window", window_);
+  archive.serialize("unstable_steps", unstable_steps_);
+  archive.serialize("is_plain", is_plain_);
   archive.serialize("rate", rate_);
   archive.serialize("steps", steps_);
   archive.serialize("sizes", std::span<double>(sizes_));

@@ -43,6 +43,9 @@ class Multigrid {
   [[nodiscard]] double correction_size(int steps_back = 0) const {
     return sizes_[sizes_.size() - 1 - steps_back];
   }
+  /// Whether one of the last steps has shown that a symmetric matrix is not positive definite. The
+  /// Krylov method would still converge, but to a solution that is unstable.
+  [[nodiscard]] bool seems_unstable() const { return unstable_steps_ > 0; }
   /// About the factor by which the last correction may have missed the slowest error.
   [[nodiscard]] double shortfall() { return level_.hierarchy().shortfall(); }
   [[nodiscard]] double wait_seconds() const { return level_.wait_seconds(); }
@@ -76,6 +79,8 @@ class Multigrid {
   int next_cycles_ = 0;  ///< of the next
   int last_cycles_ = 0;
   int window_ = 0;
+  bool is_plain_ = false;          ///< whether the cycles go without the Krylov method
+  int unstable_steps_ = 0;         ///< for which that finding still stands
   int steps_ = 0;                  ///< since the window was last set
   double rate_ = 1;                ///< by which a cycle has lately cut the correction
   std::array<double, 5> sizes_{};  ///< of the last corrections, the latest last

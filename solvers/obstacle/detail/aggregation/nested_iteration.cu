@@ -188,8 +188,8 @@ void Hierarchy::start_from_coarser(int index, LevelProblem& problem) {
   for_each_index(level.device, level.size, SolvePinned{level.graph(), Vectors(problem)});
   level.exchange(problem.u);
   for_each_index(level.device, level.size,
-                 FindDefect{level.graph(), problem.load, problem.u, level.scratch.data()});
-  transfer.restrict_to(next, level.scratch.data(), coarse.load);
+                 FindDefect{level.graph(), problem.load, problem.u, level.scratch});
+  transfer.restrict_to(next, level.scratch, coarse.load);
   transfer.average<float>(next, problem.lower, 0, 1, coarse.lower);
   transfer.average<float>(next, problem.upper, 0, 1, coarse.upper);
   for (int axis = 0; axis < 3; ++axis)
@@ -221,8 +221,8 @@ void Hierarchy::smooth_solution(int index, const LevelProblem& problem) {
     level.exchange(to);
   };
   for (int sweep = 0; sweep < sweeps_per_side; ++sweep) {
-    relax(0, problem.u, level.scratch.data());
-    relax(1, level.scratch.data(), problem.u);
+    relax(0, problem.u, level.scratch);
+    relax(1, level.scratch, problem.u);
   }
 }
 

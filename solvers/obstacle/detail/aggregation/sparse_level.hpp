@@ -33,8 +33,9 @@ struct SparseLevel {
   Buffer<float> leak{};
   Buffer<int> group{};
   Buffer<float> x{};
-  Buffer<float> scratch{};
   Buffer<float> rhs{};
+  /// No level needs this while a coarser one is at work, so all levels share it.
+  float* scratch = nullptr;
 
   Buffer<Index3> cells{};  ///< only until its nodes have been grouped
   // The nodes of each of its groups.
@@ -50,7 +51,7 @@ struct SparseLevel {
   }
 
   void allocate_vectors() {
-    for (Buffer<float>* vector : {&leak, &x, &scratch, &rhs})
+    for (Buffer<float>* vector : {&leak, &x, &rhs})
       *vector = {device, static_cast<std::size_t>(size_with_ghosts())};
     group = {device, static_cast<std::size_t>(size_with_ghosts())};
   }

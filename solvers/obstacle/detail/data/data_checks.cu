@@ -148,9 +148,15 @@ void DataChecks::in_range(std::string_view name, const ArrayOrConstant& values, 
   const auto node = first_read(box, is_bad);
   if (!node) return;
   const double value = value_at(values, *node);
+  std::uint8_t kind = node_kind::inside;
+  if (nodes_.kinds.data != nullptr) transfer(device_, &nodes_.kinds[*node], &kind, sizeof kind);
+  const std::string why = (kind & node_kind::inside) != 0
+                              ? ""
+                              : "; this node is outside, but the wall leaves its cell partly open";
   const auto cause = std::isnan(value) ? causes_->find(name) : causes_->end();
   throw input_error("the " + std::string(name) + " is " + text(value) + " at " + place(*node) +
-                    (cause != causes_->end() ? cause_of_nan(cause->second, *node) : "") + advice);
+                    (cause != causes_->end() ? cause_of_nan(cause->second, *node) : "") + why +
+                    advice);
 }
 
 bool DataChecks::is_clean_boundary(View<const double> u, const Obstacles& obstacles,
@@ -179,6 +185,8 @@ double DataChecks::value_at(const ArrayOrConstant& values, Index3 node) const {
   if (values.is_array()) transfer(device_, &values.array[node], &value, sizeof value);
   return value;
 }
+
+std::string DataChecks::moment() const { return time_ ? " at t = " + text(*time_) : ""; }
 
 std::string DataChecks::place(Index3 node) const {
   std::ostringstream stream;

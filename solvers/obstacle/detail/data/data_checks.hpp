@@ -49,6 +49,8 @@ class DataChecks {
 
   /// How a message names a node.
   [[nodiscard]] std::string place(Index3 node) const;
+  /// " at t = 0.5", or nothing for a steady problem.
+  [[nodiscard]] std::string moment() const;
 
  private:
   void in_range(std::string_view name, const ArrayOrConstant& values, const Box& box, double lowest,

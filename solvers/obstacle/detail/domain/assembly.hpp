@@ -25,7 +25,7 @@ struct Assembly {
   Box owned;
   Box unknowns;
   CutCells geometry;
-  const std::uint8_t* kinds;
+  std::uint8_t* kinds;
   std::array<ArrayOrConstant, 3> diffusion;
   std::array<ArrayOrConstant, 3> convection;
   ArrayOrConstant reaction;
@@ -46,7 +46,8 @@ struct Assembly {
 /// What is wrong with the data at a node.
 enum class Fault : std::uint8_t {
   none,
-  value_not_finite,  ///< the given value, or the flux
+  value_not_finite,
+  flux_not_finite,
   transfer_not_finite,
   transfer_negative,
   below_obstacle,
@@ -70,7 +71,9 @@ double largest_link(const Device& device, const Assembly& assembly);
 /// Sets the links, `leak = m c` and `load = m f`. A node without an equation gets a fixed leak.
 void assemble_rows(const Device& device, const Assembly& assembly);
 
-/// The terms of a wall with given values.
+/// The terms of a wall with given values, which must be the last to be added. At the nodes that it
+/// marks `at_wall`, its energy assumes the square `leak (u - load / leak)^2 / 2` in place of
+/// `leak u^2 / 2 - load u`, whose terms would cancel.
 AssemblyReport add_given_wall(const Device& device, const Assembly& assembly,
                               const PointData& values, const Obstacles& obstacles);
 
@@ -92,6 +95,7 @@ struct RowSurvey {
   AssemblyReport report;
   double rows;          ///< that have a link
   double log_link_sum;  ///< the sum of their log2(sum of links), each rounded so that it is exact
+  double negative_leaks;
 };
 RowSurvey survey_rows(const Device& device, const Assembly& assembly, double inverse_dt);
 

@@ -112,28 +112,39 @@ struct GivenWall {
     const std::int64_t at = a.geometry.layout.offset(node);
     Terms terms = terms_of_cut_cell(node, at);
     if (!a.is_unknown(node, at)) return terms;
-    const auto add = [&](int side) {
-      if (!is_cut(node, at, side)) return;
+    Sides<double> links{};
+    Sides<double> wall_values{};
+    double leak = a.leak[at];
+    double load = a.load[at];
+    HALOSTEP_UNROLL
+    for (int side = 0; side < 6; ++side) {
+      if (!is_cut(node, at, side)) continue;
       const int axis = side / 2;
       const double theta = std::max(fraction(at, side), +min_fraction);
       const auto [before, after] = axis_coupling(
           diffusion_on(at, side), value_at(a.convection[axis], at), a.geometry.spacing[axis]);
-      const double link =
-          a.geometry.aperture(node, side) * (side % 2 == 0 ? before : after) / theta;
-      const double value = value_on(node, side, theta);
-      a.leak[at] += link;
-      a.load[at] += link * value;
-      terms =
-          terms + Terms{{0, link * value * value / 2, fault_code(fault_of(node, side, value), at)}};
-    };
+      links[side] = a.geometry.aperture(node, side) * (side % 2 == 0 ? before : after) / theta;
+      wall_values[side] = value_on(node, side, theta);
+      leak += links[side];
+      load += links[side] * wall_values[side];
+      terms = terms + Terms{{0, 0, fault_code(fault_of(node, side, wall_values[side]), at)}};
+    }
+    const bool completes_square = leak > 2 * std::fabs(a.leak[at]);
+    const double centre = completes_square ? load / leak : 0;
+    terms.values[1] += centre * (a.leak[at] * centre / 2 - a.load[at]);
     HALOSTEP_UNROLL
-    for (int side = 0; side < 6; ++side) add(side);
+    for (int side = 0; side < 6; ++side)
+      terms.values[1] +=
+          links[side] * (centre - wall_values[side]) * (centre - wall_values[side]) / 2;
+    a.kinds[at] = (a.kinds[at] & ~node_kind::at_wall) | (completes_square ? node_kind::at_wall : 0);
+    a.leak[at] = leak;
+    a.load[at] = load;
     return terms;
   }
 };
 
 HALOSTEP_HOST_DEVICE Fault fault_of(double flux, double transfer) {
-  if (!std::isfinite(flux)) return Fault::value_not_finite;
+  if (!std::isfinite(flux)) return Fault::flux_not_finite;
   if (!std::isfinite(transfer)) return Fault::transfer_not_finite;
   return transfer < 0 ? Fault::transfer_negative : Fault::none;
 }
@@ -141,12 +152,13 @@ HALOSTEP_HOST_DEVICE Fault fault_of(double flux, double transfer) {
 /// What flows in through a facet of area S is S (g - a u_wall) (Papac, Gibou and Ratsch 2010). The
 /// wall lies a distance d beyond the node, so u_wall = u + d du/dn, and the inflow is
 ///
-///     S (g - a u) / (1 + a d / k).
+///     S (g - a u) (1 - b.n d / k) / (1 + a d / k).
 ///
-/// Without that divisor, a wall that is parallel to the grid would have an error of first order.
+/// The second factor is the convection between the node and the wall. Without these two, a wall
+/// that is parallel to the grid would have an error of first order.
 struct FluxWall {
-  /// If the node lies outside and a h / k is over about 1, the divisor could reach zero.
-  static constexpr double min_divisor = 0.25;
+  /// If a h / k or b h / k is over about 1, either factor could reach zero.
+  static constexpr double min_factor = 0.25;
 
   Assembly a;
   FluxData data;
@@ -157,15 +169,19 @@ struct FluxWall {
     if (facet.area == 0) return {{0, 0, fault_code(Fault::none, at)}};
     Point shift{};
     double diffusion = 0;
+    double outflow = 0;
     HALOSTEP_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       shift[axis] = a.geometry.is_mask ? 0 : facet.distance * facet.normal[axis];
       diffusion += facet.normal[axis] * facet.normal[axis] * value_at(a.diffusion[axis], at);
+      outflow += facet.normal[axis] * value_at(a.convection[axis], at);
     }
     const double flux = value_near(a.grid, data.flux, node, shift);
     const double transfer = value_near(a.grid, data.transfer, node, shift);
-    const double resistance = diffusion > 0 ? transfer * facet.distance / diffusion : 0;
-    const double area = facet.area / std::max(1 + resistance, +min_divisor);
+    const double resistance = diffusion > 0 ? facet.distance / diffusion : 0;
+    const double area = facet.area *
+                        std::clamp(1 - outflow * resistance, +min_factor, 2 - min_factor) /
+                        std::max(1 + transfer * resistance, +min_factor);
     a.leak[at] += area * transfer;
     a.load[at] += area * flux;
     return {{0, 0, fault_code(fault_of(flux, transfer), at)}};

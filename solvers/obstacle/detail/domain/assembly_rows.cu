@@ -82,9 +82,9 @@ struct SurveyRow {
   Assembly a;
   double inverse_dt;
 
-  HALOSTEP_HOST_DEVICE Totals<2, 1> operator()(Index3 node) const {
+  HALOSTEP_HOST_DEVICE Totals<3, 1> operator()(Index3 node) const {
     const std::int64_t at = a.geometry.layout.offset(node);
-    if (!a.is_used(at)) return {{0, 0, fault_code(Fault::none, at)}};
+    if (!a.is_used(at)) return {{0, 0, 0, fault_code(Fault::none, at)}};
     const float stored_sum = LinkRow<float>{a.matrix.high[at], 0}.link_sum();
     const double mass = a.geometry.cells.mass(node, at);
     const double leak = a.leak[at] + mass * inverse_dt;
@@ -94,9 +94,10 @@ struct SurveyRow {
     if (leak < weakest * mass && strength_at(a, at) < weakest) fault = Fault::too_weak;
     if (leak < 0 && diagonal <= 0) fault = Fault::diagonal_not_positive;
     if (!std::isfinite(diagonal) || !std::isfinite(a.load[at])) fault = Fault::overflow;
-    if (stored_sum <= 0) return {{0, 0, fault_code(fault, at)}};
+    const double is_negative = leak < 0 ? 1 : 0;
+    if (stored_sum <= 0) return {{0, 0, is_negative, fault_code(fault, at)}};
     return {{1, std::rint(steps_per_doubling * std::log2(stored_sum)) / steps_per_doubling,
-             fault_code(fault, at)}};
+             is_negative, fault_code(fault, at)}};
   }
 };
 
@@ -120,12 +121,12 @@ double energy_of_given_nodes(const Device& device, const Assembly& assembly, con
 }
 
 RowSurvey survey_rows(const Device& device, const Assembly& assembly, double inverse_dt) {
-  const auto [rows, logs, code] =
-      reduce(device, assembly.owned & assembly.unknowns, Totals<2, 1>::none(), Sum{},
+  const auto [rows, logs, negative_leaks, code] =
+      reduce(device, assembly.owned & assembly.unknowns, Totals<3, 1>::none(), Sum{},
              SurveyRow{assembly, inverse_dt})
           .values;
   return {report_of(assembly.geometry.layout, code), rows,
-          logs + rows * std::log2(assembly.matrix.unit)};
+          logs + rows * std::log2(assembly.matrix.unit), negative_leaks};
 }
 
 }  // namespace halostep::obstacle

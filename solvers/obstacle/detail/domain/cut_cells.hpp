@@ -98,8 +98,10 @@ struct CutCells {
     const std::int64_t i = layout.offset(node);
     const std::int64_t j = layout.offset(other);
     if (cells.open[i] == 0 || cells.open[j] == 0) return 0;
-    if (cells.open[i] == cells.trapezoid[node] && cells.open[j] == cells.trapezoid[other])
-      return whole;
+    const bool are_whole =
+        cells.open[i] == cells.trapezoid[node] && cells.open[j] == cells.trapezoid[other];
+    // A wall may lie on a face of the box, and then takes its place.
+    if (are_whole && (i != j || level[i] < 0)) return whole;
     std::array<double, 3> rises = slopes(node);
     const std::array<double, 3> theirs = slopes(other);
     // The level set at the face's centre, by cubic interpolation.

@@ -60,22 +60,26 @@ Box face_of(const Grid& grid, int side) {
 std::string fault_text(Fault fault, const std::string& surface, const std::string& place) {
   switch (fault) {
     case Fault::value_not_finite:
-      return fmt::format("the {} is not finite at {}", surface, place);
+      return fmt::format("the boundary on {} is not finite at {}", surface, place);
+    case Fault::flux_not_finite:
+      return fmt::format("the flux through {} is not finite at {}", surface, place);
     case Fault::transfer_not_finite:
-      return fmt::format("the transfer coefficient of the {} is not finite at {}", surface, place);
+      return fmt::format("the transfer coefficient on {} is not finite at {}", surface, place);
     case Fault::transfer_negative:
       return fmt::format(
-          "the transfer coefficient of the {} is negative at {}; in k du/dn + a u = g, the normal "
+          "the transfer coefficient on {} is negative at {}; in k du/dn + a u = g, the normal "
           "points outwards and a must not be negative",
           surface, place);
     case Fault::below_obstacle:
       return fmt::format(
-          "the {} is below the obstacle beside {}; raise the boundary or lower the obstacle, which "
+          "the boundary on {} is below the obstacle beside {}; raise the boundary or lower the "
+          "obstacle, which "
           "are both 0 unless given",
           surface, place);
     case Fault::above_upper_obstacle:
       return fmt::format(
-          "the {} is above the upper obstacle beside {}; lower the boundary, which is 0 unless "
+          "the boundary on {} is above the upper obstacle beside {}; lower the boundary, which is "
+          "0 unless "
           "given",
           surface, place);
     case Fault::too_weak:
@@ -220,7 +224,8 @@ void Discretisation::assemble(double time, const Obstacles& obstacles) {
     const RowSurvey survey = survey_rows(device, assembly, min_inverse_dt_);
     check(survey.report, "", time);
     const double rows = std::max(comm.sum(survey.rows), 1.0);
-    target_->matrix_was_assembled(std::exp2(comm.sum(survey.log_link_sum) / rows));
+    target_->matrix_was_assembled(std::exp2(comm.sum(survey.log_link_sum) / rows),
+                                  comm.sum(survey.negative_leaks) > 0);
   }
   target_->set_fixed_terms(
       boundary_terms_.integral,
@@ -239,20 +244,19 @@ AssemblyReport Discretisation::add_boundaries(const Assembly& assembly, double t
     all.integral += report.integral;
     all.energy += report.energy;
   };
-  if (auto& values = samples_->wall_values)
-    add(add_given_wall(device, assembly, values->at_points(time), obstacles),
-        "boundary on the wall");
   for (auto& [side, flux, transfer] : samples_->conditions) {
     const auto face = side ? std::optional(face_of(assembly.grid, *side)) : std::nullopt;
     const FluxData data{flux.at_points(time, face), transfer.at_points(time, face)};
     if (side && face) {
       add(add_flux_face(device, assembly, *side, *face, data,
                         loader_->fine_grid().current().view().data),
-          "flux through " + face_name(*side));
+          face_name(*side));
     } else {
-      add(add_flux_wall(device, assembly, data), "flux through the wall");
+      add(add_flux_wall(device, assembly, data), "the wall");
     }
   }
+  if (auto& values = samples_->wall_values)
+    add(add_given_wall(device, assembly, values->at_points(time), obstacles), "the wall");
   return all;
 }
 

@@ -23,10 +23,25 @@ struct MaskToLevelSet {
 
 struct MeasureCell {
   CutCells geometry;
+  Box unknowns;
   View<float> open;
 
+  /// Whether a node on a face with given values lies beside a part of that face that is inside.
+  [[nodiscard]] HALOSTEP_HOST_DEVICE bool is_by_open_face(Index3 node) const {
+    for (int i = 0; i < 27; ++i) {
+      const Index3 other = node + Index3{i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1};
+      if (geometry.layout.stored.contains(other) && !unknowns.contains(other) &&
+          geometry.level[geometry.layout.offset(other)] < 0)
+        return true;
+    }
+    return false;
+  }
+
+  /// A flux wall that only comes near such a face must keep its values out, so their cells close.
   HALOSTEP_HOST_DEVICE void operator()(Index3 node) const {
-    open[node] = static_cast<float>(geometry.open_volume(node));
+    const bool is_shut_out =
+        geometry.cells.has_flux_wall && !unknowns.contains(node) && !is_by_open_face(node);
+    open[node] = is_shut_out ? 0 : static_cast<float>(geometry.open_volume(node));
   }
 };
 
@@ -118,7 +133,7 @@ void Domain::load_level_set(const GridFunction& function, double time) {
     if (geometry_.is_mask) for_each(device, block.stored, MaskToLevelSet{level});
   }
   for_each(device, fine_grid.owned_and_beside(),
-           MeasureCell{geometry_, layout.view(target_->open_array())});
+           MeasureCell{geometry_, fine_grid.unknowns(), layout.view(target_->open_array())});
 }
 
 void Domain::apply_diffusion(const std::array<ArrayOrConstant, 3>& diffusion,
@@ -133,7 +148,8 @@ void Domain::apply_diffusion(const std::array<ArrayOrConstant, 3>& diffusion,
   };
   const auto require_unknowns = [&](const std::string& cause) {
     if (count_inside(fine_grid.owned_unknowns()) > 0) return;
-    throw CollectiveError(Error::Cause::input, "the domain is empty: " + cause);
+    throw CollectiveError(Error::Cause::input,
+                          "the domain is empty" + loader_->checks(time).moment() + ": " + cause);
   };
 
   for_each(device, fine_grid.owned_and_beside(), ClassifyByLevelSet{geometry_, kinds});

@@ -13,5 +13,9 @@ inline constexpr std::uint8_t inside = 2;
 inline constexpr std::uint8_t closed = 4;
 /// Its closed region is pressed onto an obstacle by its source.
 inline constexpr std::uint8_t pressed = 8;
+/// No node of that region is pressed onto it yet, so those that touch it must be held regardless.
+inline constexpr std::uint8_t landing = 16;
+/// Its leak is mostly that of a wall with given values, and may be huge.
+inline constexpr std::uint8_t at_wall = 32;
 
 }  // namespace halostep::obstacle::node_kind

@@ -129,11 +129,15 @@ class LinkMatrix {
 /// The most nodes that a rank may store of such a matrix, whose offsets are kept in 32 bits.
 inline constexpr std::int64_t max_stored_nodes = 2'000'000'000;
 
+class ClosedRegions;
+
 /// The equations A u = g of a step.
 struct LinkSystem {
   const LinkMatrix* matrix = nullptr;
   const double* rhs = nullptr;
-  const std::uint8_t* kinds = nullptr;  ///< those of node_kind.hpp, or null if no region is closed
+  const std::uint8_t* kinds = nullptr;  ///< those of node_kind.hpp, if the coefficients vary
+  ClosedRegions* closed_regions = nullptr;
+  bool may_be_unstable = false;  ///< because some leak is negative
 };
 
 }  // namespace halostep::obstacle

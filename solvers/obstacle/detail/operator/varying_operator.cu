@@ -97,7 +97,10 @@ struct VaryingIntegrands {
     };
     const double links = stretch(0) + stretch(2) + stretch(4);
     if (a.is_fixed()) return {{volume * value, links}};
-    const double energy = links + value * (steady_leak[i] * value / 2 - load[i]);
+    const double slope = steady_leak[i] * value - load[i];
+    const bool is_at_wall = (kinds[i] & node_kind::at_wall) != 0;
+    const double energy =
+        links + (is_at_wall ? slope * slope / steady_leak[i] : value * (slope - load[i])) / 2;
     if (!obstacles.touch(value, i)) return {{volume * value, energy, 0, 0, 0, 1}};
     const double force = a.times(value, around) - rhs[i];
     return {{volume * value, energy, volume, force, 1, 1}};
@@ -204,7 +207,8 @@ double* VaryingOperator::steady_leak() const {
   return steady_leak_.data() != nullptr ? steady_leak_.data() : matrix_.view().leak;
 }
 
-void VaryingOperator::matrix_was_assembled(double mean_link_sum) {
+void VaryingOperator::matrix_was_assembled(double mean_link_sum, bool has_negative_leak) {
+  has_negative_leak_ = has_negative_leak;
   mean_link_sum_ = mean_link_sum;
   add_inverse_dt();
 }

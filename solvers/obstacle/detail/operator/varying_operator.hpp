@@ -34,7 +34,7 @@ class VaryingOperator final : public LinearOperator {
   [[nodiscard]] const LinkMatrix& matrix() const { return matrix_; }
   [[nodiscard]] const CellWeights& cells() const { return cells_; }
   [[nodiscard]] LinkSystem system(const ArrayOrConstant& rhs) const {
-    return {&matrix_, rhs.array.data, has_closed_region_ ? kinds_.data() : nullptr};
+    return {&matrix_, rhs.array.data, kinds_.data(), closed_regions_, has_negative_leak_};
   }
   /// The largest diagonal over leak of this rank's rows. By the maximum principle, the error is at
   /// most this multiple of the largest residual. It is infinite unless every leak is positive.
@@ -48,10 +48,11 @@ class VaryingOperator final : public LinearOperator {
   /// Where the leaks go, without 1/dt. Call `matrix_was_assembled` afterwards.
   [[nodiscard]] double* steady_leak() const;
   /// `mean_link_sum` is the geometric mean of the rows' sums of links, over the whole grid.
-  void matrix_was_assembled(double mean_link_sum);
+  void matrix_was_assembled(double mean_link_sum, bool has_negative_leak);
   /// The terms of this rank's integrals that do not depend on the unknowns, for a cell of volume 1.
   void set_fixed_terms(double integral, double energy) { fixed_terms_ = {integral, energy}; }
-  void note_closed_region() { has_closed_region_ = true; }
+  /// They stay the caller's.
+  void set_closed_regions(ClosedRegions* regions) { closed_regions_ = regions; }
 
  private:
   void add_inverse_dt();
@@ -66,7 +67,8 @@ class VaryingOperator final : public LinearOperator {
   double inverse_dt_;
   double laplace_radius_;  ///< that of Jacobi for pure diffusion in the box
   double mean_link_sum_ = 1;
-  bool has_closed_region_ = false;
+  bool has_negative_leak_ = false;
+  ClosedRegions* closed_regions_ = nullptr;
   std::array<double, 2> fixed_terms_{};
 };
 

@@ -30,10 +30,17 @@ struct RegionSums {
     return column_sums <= rounding * diagonals || inflow == 0 || outflow == 0;
   }
 
-  /// Each term of the sum is rounded, and their errors add up like a random walk.
+  /// Each term of the sum is rounded, and their errors add up like a random walk. In a stiff region
+  /// any drift is small, so that alone does not excuse an imbalance.
   [[nodiscard]] bool is_balanced(double negligible) const {
-    return drift() <= negligible ||
-           std::abs(net_source()) <= 4 * epsilon * std::sqrt(nodes) * (inflow + outflow);
+    constexpr double max_negligible_share = 1e-6;
+    const double share =
+        drift() <= negligible ? max_negligible_share : 4 * epsilon * std::sqrt(nodes);
+    return std::abs(net_source()) <= share * (inflow + outflow);
+  }
+  /// That no iteration can remove. It is infinite if the residual would not show the imbalance.
+  [[nodiscard]] double least_residual(double negligible) const {
+    return drift() > negligible ? drift() : std::numeric_limits<double>::infinity();
   }
 
   [[nodiscard]] Solvability solvability(double negligible) const {
@@ -47,6 +54,7 @@ struct RegionSums {
 
 struct RegionTerms {
   static constexpr int count = sizeof(RegionSums) / sizeof(double);
+  static constexpr int minima = 0;
 
   LinkView matrix;
   Layout layout;
@@ -76,6 +84,7 @@ struct RegionTerms {
 /// offset that exceeds every sum, so the terms add up exactly, in any order.
 struct MeanTerms {
   static constexpr int count = 2;
+  static constexpr int minima = 0;
 
   Layout layout;
   CellWeights cells;
@@ -90,6 +99,30 @@ struct MeanTerms {
   }
 };
 
+/// The nodes that are pressed onto an obstacle, the net force, and the gaps below and above.
+struct LandingTerms {
+  static constexpr int count = 4;
+  static constexpr int minima = 2;
+
+  LinkView matrix;
+  Layout layout;
+  StepData data;
+  const double* u;
+
+  HALOSTEP_HOST_DEVICE std::array<double, count> operator()(int at) const {
+    const double force = value_at(data.rhs, at) -
+                         matrix[at].times(u[at], layout.offsets(layout.node_at(at)).around(u));
+    const double below = u[at] - value_at(data.obstacles.lower, at);
+    const double above = value_at(data.obstacles.upper, at) - u[at];
+    return {(below <= 0 && force < 0) || (above <= 0 && force > 0) ? 1.0 : 0, force, below, above};
+  }
+};
+
+template <class Terms>
+HALOSTEP_HOST_DEVICE double combined(int term, double a, double b) {
+  return term < Terms::count - Terms::minima ? a + b : std::min(a, b);
+}
+
 template <class Terms>
 struct SumRun {
   const Run* runs;
@@ -97,10 +130,10 @@ struct SumRun {
   double* sums;
 
   HALOSTEP_HOST_DEVICE void operator()(int index) const {
-    std::array<double, Terms::count> sum{};
-    for (int at = runs[index].first; at < runs[index].first + runs[index].length; ++at) {
+    std::array<double, Terms::count> sum = terms(runs[index].first);
+    for (int at = runs[index].first + 1; at < runs[index].first + runs[index].length; ++at) {
       const std::array<double, Terms::count> own = terms(at);
-      for (int i = 0; i < Terms::count; ++i) sum[i] += own[i];
+      for (int i = 0; i < Terms::count; ++i) sum[i] = combined<Terms>(i, sum[i], own[i]);
     }
     for (int i = 0; i < Terms::count; ++i) sums[std::int64_t{index} * Terms::count + i] = sum[i];
   }
@@ -131,6 +164,28 @@ struct MarkNode {
   }
 };
 
+struct MarkLanding {
+  std::uint8_t* kinds;
+
+  HALOSTEP_HOST_DEVICE void operator()(int at, double fall) const {
+    kinds[at] = (kinds[at] & ~node_kind::landing) | (std::isnan(fall) ? 0 : node_kind::landing);
+  }
+};
+
+/// The node with the smallest gap must end exactly on its obstacle.
+struct Fall {
+  Obstacles obstacles;
+  double* u;
+
+  HALOSTEP_HOST_DEVICE void operator()(int at, double fall) const {
+    if (std::isnan(fall)) return;
+    const double lower = value_at(obstacles.lower, at);
+    const double upper = value_at(obstacles.upper, at);
+    const double moved = upper - u[at] <= -fall ? upper : u[at] - fall;
+    u[at] = u[at] - lower <= fall ? lower : moved;
+  }
+};
+
 struct SubtractMean {
   double* u;
 
@@ -154,13 +209,16 @@ NullSpace::Balance worse(const NullSpace::Balance& a, const NullSpace::Balance& 
 std::unique_ptr<ClosedRegions> ClosedRegions::find(DataLoader& loader) {
   ClosedComponents components(loader);
   if (loader.fine_grid().comm().max(components.count()) == 0) return nullptr;
-  loader.fine_grid().varying_operator()->note_closed_region();
   return std::make_unique<ClosedRegions>(loader, std::move(components));
 }
 
 ClosedRegions::ClosedRegions(DataLoader& loader, ClosedComponents components)
-    : loader_(&loader), components_(std::move(components)), floats_(components_.count()) {
+    : loader_(&loader),
+      components_(std::move(components)),
+      floats_(components_.count()),
+      is_pressed_(components_.count()) {
   const FineGrid& fine_grid = loader.fine_grid();
+  fine_grid.varying_operator()->set_closed_regions(this);
   fine_grid.comm().collective_try(
       [&] { runs_ = Buffer<Run>(fine_grid.device(), components_.runs()); });
 }
@@ -171,6 +229,10 @@ std::vector<double> ClosedRegions::sums_of(const Terms& terms) const {
   const Device& device = loader_->fine_grid().device();
   const std::vector<Run>& runs = components_.runs();
   std::vector<double> sums(static_cast<std::size_t>(components_.count()) * Terms::count);
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    if (i % Terms::count >= Terms::count - Terms::minima)
+      sums[i] = std::numeric_limits<double>::infinity();
+  }
   std::vector<double> of_runs(std::min(runs.size(), runs_at_once) * Terms::count);
   const Buffer<double> on_device(device, of_runs.size());
   for (std::size_t first = 0; first < runs.size(); first += runs_at_once) {
@@ -180,10 +242,11 @@ std::vector<double> ClosedRegions::sums_of(const Terms& terms) const {
     transfer(device, on_device.data(), of_runs.data(), on_device.span().size_bytes());
     for (std::size_t i = 0; i < count * Terms::count; ++i) {
       const auto region = static_cast<std::size_t>(runs[first + i / Terms::count].region);
-      sums[region * Terms::count + i % Terms::count] += of_runs[i];
+      double& sum = sums[region * Terms::count + i % Terms::count];
+      sum = combined<Terms>(static_cast<int>(i % Terms::count), sum, of_runs[i]);
     }
   }
-  components_.complete_sums(sums, Terms::count);
+  components_.complete_sums(sums, Terms::count, Terms::minima);
   return sums;
 }
 
@@ -214,12 +277,15 @@ NullSpace::Balance ClosedRegions::balance(const FineGrid& fine_grid, double negl
     const Solvability solvability = sums.solvability(negligible);
     bits[run.region] =
         node_kind::closed | (solvability == Solvability::unique ? node_kind::pressed : 0);
+    is_pressed_[run.region] = solvability == Solvability::unique;
     floats_[run.region] = solvability == Solvability::zero_mean;
     const bool is_whole_box = sums.nodes == static_cast<double>(fine_grid.block().shape.product());
-    worst.is_assumed = worst.is_assumed || !sums.knows_balance();
+    worst.is_assumed =
+        worst.is_assumed || (!sums.knows_balance() && sums.floors * sums.ceilings == 0);
     if (solvability == Solvability::unique) continue;
-    worst = worse(worst, {solvability, solvability == Solvability::none ? sums.drift() : 0,
-                          is_whole_box ? std::nullopt : std::optional(layout.node_at(run.first))});
+    worst = worse(
+        worst, {solvability, solvability == Solvability::none ? sums.least_residual(negligible) : 0,
+                is_whole_box ? std::nullopt : std::optional(layout.node_at(run.first))});
   }
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): a steady problem's g is its load
   const View<double> load = layout.view(const_cast<double*>(fine_grid.rhs().array.data));
@@ -227,6 +293,31 @@ NullSpace::Balance ClosedRegions::balance(const FineGrid& fine_grid, double negl
   loader_->exchange(load);
   return fine_grid.comm().all_reduce(
       worst, [](const Balance& one, const Balance& other) { return worse(one, other); });
+}
+
+double ClosedRegions::find_landings() {
+  const FineGrid& fine_grid = loader_->fine_grid();
+  const VaryingOperator& a = *fine_grid.varying_operator();
+  const std::vector<double> all = sums_of(LandingTerms{
+      a.matrix().view(), fine_grid.layout(), fine_grid.data(), fine_grid.current().view().data});
+  falls_.assign(components_.count(), NAN);
+  double furthest = 0;
+  for (std::size_t i = 0; i < falls_.size(); ++i) {
+    const auto [held, force, below, above] =
+        std::array{all[4 * i], all[4 * i + 1], all[4 * i + 2], all[4 * i + 3]};
+    if (!is_pressed_[i] || held > 0) continue;
+    falls_[i] = std::isinf(above) || (force < 0 && !std::isinf(below)) ? below : -above;
+    furthest = std::max(furthest, std::abs(falls_[i]));
+  }
+  for_each_node(falls_, MarkLanding{a.kind_array()});
+  return fine_grid.comm().max(furthest);
+}
+
+void ClosedRegions::land() {
+  if (find_landings() == 0) return;
+  const FineGrid& fine_grid = loader_->fine_grid();
+  for_each_node(falls_, Fall{fine_grid.obstacles(), fine_grid.current().view().data});
+  loader_->exchange(fine_grid.current().view());
 }
 
 void ClosedRegions::remove_mean(const FineGrid& fine_grid) {

@@ -19,8 +19,15 @@ class ClosedRegions final : public NullSpace {
   Balance balance(const FineGrid& fine_grid, double negligible) override;
   void remove_mean(const FineGrid& fine_grid) override;
 
+  /// A pressed region without a node that is pressed onto an obstacle has a singular matrix. This
+  /// marks such regions as `landing`, and returns the furthest that one has to move to touch.
+  double find_landings();
+  /// The same, and then moves each of them as a whole until it touches.
+  void land();
+
  private:
-  /// The sums of `Terms::count` terms over each region.
+  /// The sums of `Terms::count` terms over each region, of which the last `Terms::minima` are
+  /// minima.
   template <class Terms>
   [[nodiscard]] std::vector<double> sums_of(const Terms& terms) const;
   /// Calls `action(offset, value)` at each node, with the value of its region.
@@ -31,6 +38,8 @@ class ClosedRegions final : public NullSpace {
   ClosedComponents components_;
   Buffer<Run> runs_;
   std::vector<bool> floats_;  ///< for each region, whether nothing but its mean fixes its level
+  std::vector<bool> is_pressed_;
+  std::vector<double> falls_;  ///< that `land` has to make, or NaN
 };
 
 }  // namespace halostep::obstacle

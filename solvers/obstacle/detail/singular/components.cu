@@ -289,19 +289,25 @@ ClosedComponents::ClosedComponents(DataLoader& loader) : comm_(loader.fine_grid(
   }
 }
 
-void ClosedComponents::complete_sums(std::vector<double>& sums, int width) const {
+void ClosedComponents::complete_sums(std::vector<double>& sums, int width, int minima) const {
   if (shared_count_ == 0) return;
-  std::vector<double> shared(static_cast<std::size_t>(shared_count_) * width);
-  const auto for_each_shared = [&](const auto& visit) {
-    for (std::size_t region = 0; region < shared_index_.size(); ++region) {
-      for (int i = 0; i < width && shared_index_[region] >= 0; ++i)
-        visit(sums[region * width + i],
-              shared[static_cast<std::size_t>(shared_index_[region]) * width + i]);
-    }
+  const auto complete = [&](int first, int count, double neutral, MPI_Op operation, auto combine) {
+    std::vector<double> shared(static_cast<std::size_t>(shared_count_) * count, neutral);
+    const auto for_each_shared = [&](const auto& visit) {
+      for (std::size_t region = 0; region < shared_index_.size(); ++region) {
+        for (int i = 0; i < count && shared_index_[region] >= 0; ++i)
+          visit(sums[region * width + first + i],
+                shared[static_cast<std::size_t>(shared_index_[region]) * count + i]);
+      }
+    };
+    for_each_shared([&](double own, double& all) { all = combine(all, own); });
+    check_mpi(MPI_Allreduce(MPI_IN_PLACE, shared.data(), static_cast<int>(shared.size()),
+                            MPI_DOUBLE, operation, comm_.handle()));
+    for_each_shared([](double& own, double all) { own = all; });
   };
-  for_each_shared([](double own, double& all) { all += own; });
-  comm_.sum_in_place(shared);
-  for_each_shared([](double& own, double all) { own = all; });
+  complete(0, width - minima, 0, MPI_SUM, Sum{});
+  if (minima > 0)
+    complete(width - minima, minima, std::numeric_limits<double>::infinity(), MPI_MIN, Min{});
 }
 
 }  // namespace halostep::obstacle

@@ -26,7 +26,8 @@ class ClosedComponents {
 
   /// Takes `width` sums for each region, over this rank's runs, and completes them with those of
   /// the other ranks. Collective.
-  void complete_sums(std::vector<double>& sums, int width) const;
+  /// The last `minima` of them are smallest values instead.
+  void complete_sums(std::vector<double>& sums, int width, int minima = 0) const;
 
  private:
   Communicator comm_;
