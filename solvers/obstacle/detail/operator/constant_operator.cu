@@ -5,6 +5,8 @@ namespace halostep::obstacle {
 namespace {
 
 /// In units of a cell's volume. Each node brings the energy of its links to the nodes before it.
+/// Away from the faces every weight is 1, which halves the work of each time step's integrals.
+template <bool IsInner>
 struct ConstantIntegrands {
   LinkRow<double> row;
   double reaction;
@@ -17,15 +19,17 @@ struct ConstantIntegrands {
   HALOSTEP_HOST_DEVICE Totals<5, 0> operator()(Index3 node, const Offsets& at) const {
     const double value = u[at.centre];
     const Sides<double> around = at.around(u);
-    const double volume = trapezoid[node];
+    const double volume = IsInner ? 1 : trapezoid[node];
     const auto stretch = [&](int axis) {
       const double rise = value - around[2 * axis];
+      if constexpr (IsInner) return row.links[2 * axis] * rise * rise;
       const double area = trapezoid.ends_at(node, 2 * axis) ? 0 : trapezoid.across(axis, node);
       return area * row.links[2 * axis] * rise * rise;
     };
     // The source need not be finite where the boundary gives u.
     const double given = source[at.centre];
-    const double load = std::fabs(given) <= std::numeric_limits<double>::max() ? given : 0;
+    const double load =
+        IsInner || std::fabs(given) <= std::numeric_limits<double>::max() ? given : 0;
     const double energy =
         (stretch(0) + stretch(1) + stretch(2)) / 2 + volume * value * (reaction * value / 2 - load);
     const double pressure = row.times(value, around) - rhs[at.centre];
@@ -95,16 +99,31 @@ PartialNorms ConstantOperator::partial_norms(const StepData& data, View<const do
 
 PartialIntegrals ConstantOperator::integrate(const StepData& data, const ArrayOrConstant& source,
                                              View<const double> u) const {
-  const ConstantIntegrands integrands{
-      row_of(stencil_),         reaction_,        trapezoid_, {data.rhs, u.data},
-      {data.obstacles, u.data}, {source, u.data}, u.data};
+  const auto sum_over = [&](const Box& box, auto is_inner) {
+    return reduce_stencils(device_, layout_, box,
+                           ConstantIntegrands<decltype(is_inner)::value>{row_of(stencil_),
+                                                                         reaction_,
+                                                                         trapezoid_,
+                                                                         {data.rhs, u.data},
+                                                                         {data.obstacles, u.data},
+                                                                         {source, u.data},
+                                                                         u.data});
+  };
   const Box unknowns = owned_ & stencil_.unknowns();
-  auto sums = reduce_stencils(device_, layout_, unknowns, integrands).values;
-  for (const Box& face : difference(owned_, unknowns)) {
-    const auto given = reduce_stencils(device_, layout_, face, integrands).values;
-    sums[0] += given[0];
-    sums[1] += given[1];
+  Box inner = owned_;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (stencil_.shape()[axis] == 1) continue;
+    inner.lower[axis] = std::max(inner.lower[axis], 1);
+    inner.upper[axis] = std::min(inner.upper[axis], stencil_.shape()[axis] - 1);
   }
+  auto totals = sum_over(inner, std::true_type{});
+  for (const Box& face : difference(unknowns, inner))
+    totals = totals + sum_over(face, std::false_type{});
+  for (const Box& face : difference(owned_, unknowns)) {
+    const auto given = sum_over(face, std::false_type{}).values;
+    totals = totals + Totals<5, 0>{{given[0], given[1]}};
+  }
+  const auto& sums = totals.values;
   const double cell = trapezoid_.cell_volume;
   return {cell * sums[0], cell * sums[1], cell * sums[2],
           cell * sums[3], sums[4],        static_cast<double>(unknowns.size())};
