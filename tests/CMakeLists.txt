@@ -91,7 +91,8 @@ halostep_test(io RANKS 1 3 4 CPU_ONLY LIBRARIES halostep_io fmt::fmt SOURCES ${i
 halostep_test(obstacle RANKS 1 3 4 LIBRARIES halostep_obstacle halostep_delays hwy::hwy
   SLOW Accuracy.* Asynchronous.HundredsOfSteps* Asynchronous.ARankTwenty* ErrorEstimate.LiesBetween*
        ErrorEstimate.SweepsThatCannot* Multigrid.CyclesDoNotGrow* Petsc.GridSequencing*
-       Domains.ABallHas* Varying.TheHardCases* Varying.AStalledGeometric*
+       Domains.ABallHas* Domains.ThePores* Domains.ANearlyBalanced* Varying.TheHardCases*
+       Varying.AStalledGeometric* Varying.TheEstimate* Varying.AWeakReaction* Varying.PetscFinds*
   SOURCES solvers/obstacle/accuracy_test.cpp solvers/obstacle/asynchronous_test.cpp
           solvers/obstacle/error_test.cpp solvers/obstacle/singular_test.cpp
           solvers/obstacle/multigrid_test.cpp solvers/obstacle/petsc_test.cpp

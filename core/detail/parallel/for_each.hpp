@@ -10,9 +10,9 @@
 /// Has a GPU's compiler unroll the next loop, so that the arrays which it indexes stay in
 /// registers.
 #ifdef __CUDA_ARCH__
-#define HALOSTEP_UNROLL _Pragma("unroll")
+#define HALOSTEP_GPU_UNROLL _Pragma("unroll")
 #else
-#define HALOSTEP_UNROLL
+#define HALOSTEP_GPU_UNROLL
 #endif
 
 namespace halostep {

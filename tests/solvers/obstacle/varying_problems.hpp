@@ -10,52 +10,64 @@ using obstacle::FluxCondition;
 
 enum class Wall : std::uint8_t { none, given, flux, mask };
 
+/// Draws data on a grid.
+struct RandomData {
+  Random* random;
+  Index3 shape;
+
+  [[nodiscard]] Field<> field(double low, double high) const {
+    Field<> values(Box{{}, shape});
+    std::ranges::generate(values.values, [&] { return random->real(low, high); });
+    return values;
+  }
+  /// An array or a constant.
+  GridFunction operator()(double low, double high) const {
+    if (random->integer(0, 3) == 0) return random->real(low, high);
+    return field(low, high).reader();
+  }
+  [[nodiscard]] GridFunction diffusion(double contrast, double share_of_zeros) const {
+    Field<> values = field(0, 1);
+    for (double& value : values.values)
+      value = random->real(0, 1) < share_of_zeros ? 0 : 0.1 * std::pow(contrast, value);
+    return values.reader();
+  }
+  [[nodiscard]] FluxCondition condition() const { return {(*this)(-2, 2), (*this)(0, 5)}; }
+};
+
+inline void add_random_faces(Problem& problem, const RandomData& data, int axis) {
+  problem.periodic[axis] = data.random->integer(0, 3) == 0;
+  for (int end = 0; end < 2; ++end) {
+    if (problem.periodic[axis]) problem.zero_flux[axis][end] = false;
+    if (!problem.periodic[axis] && !problem.zero_flux[axis][end] && data.random->coin())
+      problem.face_flux[axis][end] = data.condition();
+  }
+}
+
 /// Rough data of every kind, with a positive reaction so that there is one solution. The diffusion
 /// varies by up to `contrast`, and may be zero at some nodes.
 inline Problem random_varying_problem(Random& random, Index3 shape, Wall wall,
                                       double contrast = 10) {
   Problem problem = random_problem(random, shape);
-  const auto field = [&](const auto& draw) {
-    Field<> values(Box{{}, shape});
-    std::ranges::generate(values.values, draw);
-    return values;
-  };
-  const auto data = [&](double low, double high) -> GridFunction {
-    if (random.integer(0, 3) == 0) return random.real(low, high);
-    return field([&] { return random.real(low, high); }).reader();
-  };
-  const auto diffusion = [&](int zeros_in_100) {
-    return field([&] {
-             return random.integer(1, 100) <= zeros_in_100
-                        ? 0
-                        : 0.1 * std::pow(contrast, random.real(0, 1));
-           })
-        .reader();
-  };
-  problem.varying_diffusion = diffusion(shape.product() > 200 && random.coin() ? 10 : 0);
+  const RandomData data{&random, shape};
+  problem.varying_diffusion =
+      data.diffusion(contrast, shape.product() > 200 && random.coin() ? 0.1 : 0);
   problem.varying_reaction = data(0.5, 3);
   const bool flows = random.coin();
   for (int axis = 0; axis < 3; ++axis) {
-    const double speed = flows ? 2 / problem.grid.spacing(axis) : 0;
+    const double speed = 2 / problem.grid.spacing(axis);
     problem.varying_convection[axis] = flows ? data(-speed, speed) : 0.0;
-    if (random.integer(0, 5) == 0) problem.axis_diffusion[axis] = diffusion(5);
-    if (shape[axis] == 1) continue;
-    problem.periodic[axis] = random.integer(0, 3) == 0;
-    for (int end = 0; end < 2; ++end) {
-      if (problem.periodic[axis]) problem.zero_flux[axis][end] = false;
-      if (!problem.periodic[axis] && !problem.zero_flux[axis][end] && random.coin())
-        problem.face_flux[axis][end] = FluxCondition{data(-2, 2), data(0, 5)};
-    }
+    if (random.integer(0, 5) == 0) problem.axis_diffusion[axis] = data.diffusion(contrast, 0.05);
+    if (shape[axis] > 1) add_random_faces(problem, data, axis);
   }
   if (wall == Wall::none) return problem;
-  Field<> level = field([&] { return random.real(-1, 0.3); });
+  Field<> level = data.field(-1, 0.3);
   level[{shape.x / 2, shape.y / 2, shape.z / 2}] = -1;
   if (wall == Wall::mask) {
     for (double& value : level.values) value = value < 0 ? 1 : 0;
   }
   problem.level_set = level.reader();
   if (wall == Wall::flux || (wall == Wall::mask && random.coin()))
-    problem.wall_flux = FluxCondition{data(-2, 2), data(0, 5)};
+    problem.wall_flux = data.condition();
   return problem;
 }
 

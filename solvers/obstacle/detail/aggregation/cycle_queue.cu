@@ -17,7 +17,7 @@ HALOSTEP_HOST_DEVICE void dispatch(const CycleTask& task, const CycleLevel* leve
                                    const Run& run) {
   const CycleLevel& level = levels[task.level];
   const SparseGraph& graph = level.graph;
-  float* from = task.from_scratch ? level.scratch : level.x;
+  const float* from = task.from_scratch ? level.scratch : level.x;
   float* to = task.from_scratch ? level.x : level.scratch;
   switch (task.kind) {
     using enum CycleTask::Kind;

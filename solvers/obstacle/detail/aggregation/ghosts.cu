@@ -12,8 +12,8 @@ std::vector<int> distinct_groups(const std::vector<int>& codes) {
   for (const int code : codes) {
     if (code >= 0 && (groups.empty() || groups.back() != code)) groups.push_back(code);
   }
-  std::sort(groups.begin(), groups.end());
-  groups.erase(std::unique(groups.begin(), groups.end()), groups.end());
+  std::ranges::sort(groups);
+  groups.erase(std::ranges::unique(groups).begin(), groups.end());
   return groups;
 }
 
@@ -67,8 +67,7 @@ GhostPlan GhostPlan::of_groups(GhostPlan& codes, int rank, int groups) {
     const int first = groups + plan.ghost_count();
     for (int& code : theirs) {
       if (code < 0) continue;
-      code = first +
-             static_cast<int>(std::lower_bound(nodes.begin(), nodes.end(), code) - nodes.begin());
+      code = first + static_cast<int>(std::ranges::lower_bound(nodes, code) - nodes.begin());
     }
     if (!nodes.empty()) plan.incoming.push_back({peer, tag, std::move(nodes)});
   }

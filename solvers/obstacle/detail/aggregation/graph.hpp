@@ -47,7 +47,7 @@ struct GridGraph {
   HALOSTEP_HOST_DEVICE void for_each_link(int node, const Visit& visit) const {
     const Sides<float> weights = links[node];
     const Sides<int> steps{-1, 1, -row, row, -plane, plane};
-    HALOSTEP_UNROLL
+    HALOSTEP_GPU_UNROLL
     for (int side = 0; side < 6; ++side) {
       if (weights[side] > 0) visit(node + steps[side], weights[side]);
     }
@@ -85,9 +85,9 @@ struct SparseGraph {
     const int end = starts[node + 1];
     for (int first = starts[node]; first < end; first += 6) {
       Sides<Link> batch;
-      HALOSTEP_UNROLL
+      HALOSTEP_GPU_UNROLL
       for (int k = 0; k < 6; ++k) batch[k] = first + k < end ? links[first + k] : Link{node, 0};
-      HALOSTEP_UNROLL
+      HALOSTEP_GPU_UNROLL
       for (int k = 0; k < 6; ++k) visit(batch[k].to, batch[k].weight);
     }
 #else
@@ -120,7 +120,7 @@ struct CellMembers {
   HALOSTEP_HOST_DEVICE void for_each(int group, const Visit& visit) const {
     const int corner = corners[group];
     const int mask = masks[group];
-    HALOSTEP_UNROLL
+    HALOSTEP_GPU_UNROLL
     for (int bit = 0; bit < 8; ++bit) {
       if ((mask >> bit & 1) != 0) visit(corner + bit % 2 + bit / 2 % 2 * row + bit / 4 * plane);
     }
@@ -157,13 +157,27 @@ struct SumsByKey {
     return place > 0;
 #else
     bool is_known = false;
-    HALOSTEP_UNROLL
+    HALOSTEP_GPU_UNROLL
     for (int k = 0; k < size; ++k) {
       sums[k] += keys[k] == key ? value : 0;
       is_known |= keys[k] == key;
     }
     return is_known;
 #endif
+  }
+
+  /// Keeps the keys in rising order, and drops the largest.
+  HALOSTEP_HOST_DEVICE void insert(int key, Value value) {
+    HALOSTEP_GPU_UNROLL
+    for (int k = 0; k < size; ++k) {
+      const int other_key = keys[k];
+      const Value other_sum = sums[k];
+      const bool goes_here = key < other_key;
+      keys[k] = goes_here ? key : other_key;
+      sums[k] = goes_here ? value : other_sum;
+      key = goes_here ? other_key : key;
+      value = goes_here ? other_sum : value;
+    }
   }
 };
 
@@ -175,27 +189,15 @@ HALOSTEP_HOST_DEVICE void for_each_distinct(const Produce& produce, const Visit&
   constexpr int batch = SumsByKey<Value>::size;
   for (int done = -1; done != INT_MAX;) {
     SumsByKey<Value> table;
-    auto& keys = table.keys;
-    auto& sums = table.sums;
-    for (int& key : keys) key = INT_MAX;
+    for (int& key : table.keys) key = INT_MAX;
     produce([&](int key, Value value) {
-      if (key <= done || table.add(key, value)) return;
-      HALOSTEP_UNROLL
-      for (int k = 0; k < batch; ++k) {
-        const int other_key = keys[k];
-        const Value other_sum = sums[k];
-        const bool goes_here = key < other_key;
-        keys[k] = goes_here ? key : other_key;
-        sums[k] = goes_here ? value : other_sum;
-        key = goes_here ? other_key : key;
-        value = goes_here ? other_sum : value;
-      }
+      if (key > done && !table.add(key, value)) table.insert(key, value);
     });
-    HALOSTEP_UNROLL
+    HALOSTEP_GPU_UNROLL
     for (int k = 0; k < batch; ++k) {
-      if (keys[k] != INT_MAX) visit(keys[k], sums[k]);
+      if (table.keys[k] != INT_MAX) visit(table.keys[k], table.sums[k]);
     }
-    done = keys[batch - 1];
+    done = table.keys[batch - 1];
   }
 }
 

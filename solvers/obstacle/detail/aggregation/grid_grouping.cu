@@ -39,11 +39,11 @@ struct Cell {
     float lightest = weights[0];
     float heaviest = 0;
     float weakest = std::numeric_limits<float>::max();
-    HALOSTEP_UNROLL
+    HALOSTEP_GPU_UNROLL
     for (int bit = 0; bit < cell_nodes; ++bit) {
       lightest = std::min(lightest, weights[bit]);
       heaviest = std::max(heaviest, weights[bit]);
-      HALOSTEP_UNROLL
+      HALOSTEP_GPU_UNROLL
       for (int axis = 0; axis < 3; ++axis) {
         if ((bit >> axis & 1) == 0) weakest = std::min(weakest, ties[bit][axis]);
       }
@@ -94,7 +94,7 @@ struct LabelCell {
 
   [[nodiscard]] HALOSTEP_HOST_DEVICE Cell read(Index3 position) const {
     Cell cell{};
-    HALOSTEP_UNROLL
+    HALOSTEP_GPU_UNROLL
     for (int bit = 0; bit < cell_nodes; ++bit) {
       const Index3 node = node_of(position, bit);
       if (!box.contains(node)) continue;
@@ -107,7 +107,7 @@ struct LabelCell {
       });
       if (graph.leak[at] == fixed_leak<float> || !is_loose(leak, diagonal)) continue;
       cell.weights[bit] = diagonal;
-      HALOSTEP_UNROLL
+      HALOSTEP_GPU_UNROLL
       for (int axis = 0; axis < 3; ++axis) {
         const int side = 2 * axis + 1 - (bit >> axis & 1);
         cell.ties[bit & ~(1 << axis)][axis] += graph.links.sides[side][at] / 2;

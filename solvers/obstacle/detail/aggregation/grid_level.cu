@@ -83,7 +83,7 @@ struct MarkLooseOnGrid {
     const LinkRow<float> row = rows[at.centre];
     const Sides<float> leaks = at.around(rows.leak);
     float leak = row.leak;
-    HALOSTEP_UNROLL
+    HALOSTEP_GPU_UNROLL
     for (int side = 0; side < 6; ++side)
       leak += leaks[side] == fixed_leak<float> ? row.links[side] : 0;
     const float diagonal = row.is_fixed() ? 0 : row.diagonal();

@@ -30,7 +30,7 @@ void Hierarchy::mark(int index, bool has_held_nodes) {
 
 void Hierarchy::truncate_below(int index, bool has_held_nodes) {
   for (int i = index; !is_last(i); ++i) {
-    if (replication_ && is_replicated(i)) {
+    if (is_replicated(i)) {
       replication_->gather_matrix(levels_[i], levels_[i + 1]);
     } else {
       mark(i, has_held_nodes && i == index);
@@ -40,6 +40,7 @@ void Hierarchy::truncate_below(int index, bool has_held_nodes) {
   if (direct_) direct_->invert(levels_.back());
 }
 
+// NOLINTBEGIN(misc-no-recursion): a cycle is as deep as there are levels
 /// `anchor` is the size of the last level that was visited twice.
 float Hierarchy::visit(int index, std::int64_t anchor) {
   const std::int64_t size = levels_[index].global_size;
@@ -60,7 +61,7 @@ void Hierarchy::run_cycles(int index, int count, std::int64_t anchor) {
   using enum CycleTask::Kind;
   const SparseLevel& level = levels_[index];
   const auto number = static_cast<std::uint8_t>(index);
-  if (replication_ && is_replicated(index)) {
+  if (is_replicated(index)) {
     const SparseLevel& whole = levels_[index + 1];
     queue_.flush();
     replication_->gather(level.rhs.data(), whole.rhs.data());
@@ -80,6 +81,7 @@ void Hierarchy::run_cycles(int index, int count, std::int64_t anchor) {
     smooth(index, 1, false);
   }
 }
+// NOLINTEND(misc-no-recursion)
 
 /// Each colour goes from one of the level's two vectors to the other, so a sweep ends in x.
 void Hierarchy::smooth(int index, int first_colour, bool from_zero) {

@@ -91,7 +91,7 @@ class Hierarchy {
   std::deque<SparseLevel> levels_;
   Buffer<float> scratch_;
   int replicated_ = -1;
-  std::optional<Replication> replication_;
+  std::unique_ptr<Replication> replication_;
   std::optional<DirectSolver> direct_;  ///< for the last level, if that is small enough
   CycleQueue queue_;
 };

@@ -30,7 +30,7 @@ Hierarchy::Hierarchy(const HaloSetup& setup, const GridTransfer& grid, Groups gr
     if (should_replicate()) {
       replicated_ = static_cast<int>(levels_.size()) - 1;
       levels_.emplace_back(setup.device);
-      replication_.emplace(comm, levels_[replicated_], levels_.back());
+      replication_ = std::make_unique<Replication>(comm, levels_[replicated_], levels_.back());
     }
     share_scratch();
     SparseLevel& level = levels_.back();
@@ -50,6 +50,7 @@ Hierarchy::Hierarchy(const HaloSetup& setup, const GridTransfer& grid, Groups gr
   }
   share_scratch();
   std::vector<CycleLevel> views;
+  views.reserve(levels_.size());
   for (const SparseLevel& level : levels_) {
     views.push_back({level.graph(), level.members(), level.rhs.data(), level.x.data(),
                      level.scratch, direct_ ? direct_->inverse() : nullptr});

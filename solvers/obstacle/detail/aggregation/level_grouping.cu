@@ -55,19 +55,23 @@ struct ChooseGroup {
            (a.z ^ b.z) >> shifts.z == 0;
   }
 
+  [[nodiscard]] HALOSTEP_HOST_DEVICE bool may_join(int leader, int theirs) const {
+    if (theirs == none) return false;
+    const float own = r.weights[leader];
+    const bool is_heavier =
+        r.weights[theirs] > own || (r.weights[theirs] == own && theirs > leader);
+    return is_heavier && share_cell(leader, theirs);
+  }
+
   HALOSTEP_HOST_DEVICE void operator()(int leader) const {
     if (r.leaders[leader] != leader) return;
-    const float own = r.weights[leader];
-    float strongest = threshold * own;
+    float strongest = threshold * r.weights[leader];
     int choice = leader;
     const auto links_to_candidates = [&](const auto& emit) {
       r.for_each_member(leader, [&](int node) {
         r.graph.for_each_link(node, [&](int other, float weight) {
           const int theirs = other < r.graph.size ? r.leaders[other] : +none;
-          if (theirs == none) return;
-          const bool is_heavier =
-              r.weights[theirs] > own || (r.weights[theirs] == own && theirs > leader);
-          if (!is_heavier || !share_cell(leader, theirs)) return;
+          if (!may_join(leader, theirs)) return;
           const Link* back = is_symmetric ? nullptr : r.graph.find_link(other, node);
           emit(theirs, back == nullptr ? weight : (weight + back->weight) / 2);
         });

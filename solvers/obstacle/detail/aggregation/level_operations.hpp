@@ -47,9 +47,10 @@ struct RelaxColour {
     float links = 0;
     float own_colour = 0;
     graph.for_each_padded_link(node, [&](int other, float weight) {
-      if constexpr (!FromZero) outflow += weight * (own - from[other]);
+      outflow += FromZero ? 0 : weight * (own - from[other]);
       links += weight;
-      if (static_cast<unsigned>(other - first) < count) own_colour += weight;
+      const auto place = static_cast<unsigned>(other - first);
+      if (place < count) own_colour += weight;
     });
     const float divisor = leak + links + own_colour / 2;
     const bool moves = divisor > 0 && leak != fixed_leak<float>;

@@ -145,7 +145,7 @@ void Multigrid::adapt(const Proposal& taken, bool has_settled) {
       cycles_ < settled_cycles)
     cycles_ *= 2;
 
-  std::shift_left(sizes_.begin(), sizes_.end(), 1);
+  std::ranges::rotate(sizes_, sizes_.begin() + 1);
   sizes_.back() = taken.size.plain;
   if (++steps_ > slow_steps && correction_size() > correction_size(slow_steps) / 2) {
     // Under convection, z . A z can have either sign, and the Krylov method may diverge where the

@@ -41,7 +41,7 @@ struct ScaleDiffusion {
 
   [[nodiscard]] HALOSTEP_HOST_DEVICE float distance(int one, int other) const {
     float longest = 1;
-    HALOSTEP_UNROLL
+    HALOSTEP_GPU_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       const float along = std::fabs(centres[axis][one] - centres[axis][other]);
       longest = std::max(longest, std::min(along, periods[axis] - along));
@@ -143,9 +143,10 @@ LevelProblem::LevelProblem(const SparseLevel& level)
       upper(lower + level.size),
       leak(upper + level.size) {}
 
+// NOLINTBEGIN(misc-no-recursion): it is as deep as there are levels
 void Hierarchy::solve_nested(int index, LevelProblem& problem) {
-  SparseLevel& level = levels_[index];
-  if (replication_ && is_replicated(index)) {
+  const SparseLevel& level = levels_[index];
+  if (is_replicated(index)) {
     LevelProblem whole =
         setup_.comm.collective_try([&] { return LevelProblem(levels_[index + 1]); });
     replication_->gather_matrix(level, levels_[index + 1]);
@@ -199,6 +200,7 @@ void Hierarchy::start_from_coarser(int index, LevelProblem& problem) {
                  TakeGroupsValue{level.group.data(), Vectors(problem), Vectors(coarse)});
   level.exchange(problem.u);
 }
+// NOLINTEND(misc-no-recursion)
 
 void Hierarchy::newton_step(int index, const LevelProblem& problem) {
   SparseLevel& level = levels_[index];

@@ -33,6 +33,20 @@ HALOSTEP_HOST_DEVICE float for_each_outer_link(const LevelTransfer& fine, int gr
   return leak;
 }
 
+/// A cell reads some thirty rows, which is more than a CPU's prefetcher follows. The cells of one
+/// colour are four nodes apart, so each asks for a later line of one of its four rows.
+HALOSTEP_HOST_DEVICE void prefetch_row([[maybe_unused]] const GridGraph& graph,
+                                       [[maybe_unused]] int node) {
+#ifndef __CUDA_ARCH__
+  constexpr int nodes_ahead = 48;
+  const std::int64_t ahead = node + nodes_ahead;
+  for (int side = 1; side < 6; ++side) __builtin_prefetch(graph.links.sides[side] + ahead);
+  __builtin_prefetch(graph.leak + ahead);
+  for (const int step : {0, -graph.plane, graph.plane})
+    __builtin_prefetch(graph.group + ahead + step);
+#endif
+}
+
 /// On the grid, the links on one side of a cell mostly lead to one group, and come as one.
 template <class Visit>
 HALOSTEP_HOST_DEVICE float for_each_outer_link(const GridTransfer& fine, int group,
@@ -42,40 +56,28 @@ HALOSTEP_HOST_DEVICE float for_each_outer_link(const GridTransfer& fine, int gro
   const auto node_of = [&](int bit) {
     return corner + bit % 2 + bit / 2 % 2 * graph.row + bit / 4 * graph.plane;
   };
-#ifndef __CUDA_ARCH__
-  // A cell reads some thirty rows, which is more than a CPU's prefetcher follows. The cells of one
-  // colour are four nodes apart, so each asks for the next line of one of its four rows.
-  constexpr int nodes_ahead = 48;
-  const int ahead = node_of(2 * (group % 4)) + nodes_ahead;
-  for (int side = 1; side < 6; side += 2) __builtin_prefetch(graph.links.sides[side] + ahead);
-  __builtin_prefetch(graph.links.sides[2] + ahead);
-  __builtin_prefetch(graph.links.sides[4] + ahead);
-  __builtin_prefetch(graph.leak + ahead);
-  for (const int step : {0, -graph.plane, graph.plane})
-    __builtin_prefetch(graph.group + ahead + step);
-#endif
+  prefetch_row(graph, node_of(2 * (group % 4)));
   unsigned active = fine.members.masks[group];
   float leak = 0;
-  HALOSTEP_UNROLL
+  HALOSTEP_GPU_UNROLL
   for (int bit = 0; bit < 8; ++bit) {
     if ((active >> bit & 1) != 0 && graph.group[node_of(bit)] < 0) active &= ~(1U << bit);
     if ((active >> bit & 1) != 0) leak += graph.leak[node_of(bit)];
   }
   constexpr std::array<unsigned, 3> lower_halves{0x55, 0x33, 0x0F};
   const std::array<int, 3> strides{1, graph.row, graph.plane};
-  HALOSTEP_UNROLL
+  HALOSTEP_GPU_UNROLL
   for (int side = 0; side < 6; ++side) {
     const int axis = side / 2;
     const unsigned pairs = active & active >> (1 << axis) & lower_halves[axis];
-    const int step = side % 2 == 0 ? -strides[axis] : strides[axis];
+    const int step = (2 * (side % 2) - 1) * strides[axis];
     int current = -1;
     float sum = 0;
-    for (unsigned rest = active & ~(side % 2 == 0 ? pairs << (1 << axis) : pairs); rest != 0;
+    for (unsigned rest = active & ~(pairs << ((1 - side % 2) << axis)); rest != 0;
          rest &= rest - 1) {
       const int node = node_of(lowest_bit(rest));
       const float weight = graph.links.sides[side][node];
-      if (weight <= 0) continue;
-      const int theirs = std::max(graph.group[node + step], -1);
+      const int theirs = weight > 0 ? std::max(graph.group[node + step], -1) : current;
       if (theirs != current && sum > 0) visit(current, sum);
       sum = theirs == current ? sum + weight : weight;
       current = theirs;
@@ -125,7 +127,7 @@ struct SumRow {
     Link* row = coarse.links + coarse.starts[group];
     const int length = coarse.starts[group + 1] - coarse.starts[group];
     SumsByKey<float> first;
-    HALOSTEP_UNROLL
+    HALOSTEP_GPU_UNROLL
     for (int k = 0; k < in_registers; ++k) first.keys[k] = k < length ? row[k].to : INT_MAX;
     for (int k = in_registers; k < length; ++k) row[k].weight = 0;
 
@@ -137,7 +139,7 @@ struct SumRow {
         find(row, length, theirs).weight += weight;
       }
     });
-    HALOSTEP_UNROLL
+    HALOSTEP_GPU_UNROLL
     for (int k = 0; k < in_registers; ++k) {
       if (k < length) row[k] = {first.keys[k], first.sums[k]};
     }
@@ -193,7 +195,7 @@ struct FindCentre {
     const int corner = grid.members.corners[group];
     std::array<float, 3> sums{};
     float weights = 0;
-    HALOSTEP_UNROLL
+    HALOSTEP_GPU_UNROLL
     for (int bit = 0; bit < 8; ++bit) {
       if ((grid.members.masks[group] >> bit & 1) == 0) continue;
       const Index3 shift{bit % 2, bit / 2 % 2, bit / 4};

@@ -146,9 +146,10 @@ ArrayOrConstant ProblemData::source_of_step() {
 double ProblemData::change_in_step() {
   if (!steps_ || !rhs_array_) return 0;
   if (older_array_) return largest_change(*fine_grid_, older_array_->view(), {{}, 0}, 1);
+  const View<const double> rhs = rhs_array_->view();
+  const double dt = length_of(*steps_, loaded_step_);
   const ArrayOrConstant source = source_of_step();
-  const double change =
-      largest_change(*fine_grid_, rhs_array_->view(), source, length_of(*steps_, loaded_step_));
+  const double change = largest_change(*fine_grid_, rhs, source, dt);
   if (source.array.data == fine_grid_->next().view().data) fine_grid_->restore_next();
   return change;
 }

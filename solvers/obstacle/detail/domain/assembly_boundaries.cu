@@ -72,7 +72,7 @@ struct GivenWall {
     const Index3 other = neighbour_of(node, side);
     const double lower = std::min(obstacles.lower[node], obstacles.lower[other]);
     const double upper = std::max(obstacles.upper[node], obstacles.upper[other]);
-    if (!(value < lower || value > upper)) return Fault::none;
+    if (value >= lower && value <= upper) return Fault::none;
     const double near = value_on(node, side, 0);
     const double far = value_on(node, side, 1);
     const double margin = slack * std::fabs(value) + std::fabs(far - near) + 1e-14;
@@ -116,7 +116,7 @@ struct GivenWall {
     Sides<double> wall_values{};
     double leak = a.leak[at];
     double load = a.load[at];
-    HALOSTEP_UNROLL
+    HALOSTEP_GPU_UNROLL
     for (int side = 0; side < 6; ++side) {
       if (!is_cut(node, at, side)) continue;
       const int axis = side / 2;
@@ -132,7 +132,7 @@ struct GivenWall {
     const bool completes_square = leak > 2 * std::fabs(a.leak[at]);
     const double centre = completes_square ? load / leak : 0;
     terms.values[1] += centre * (a.leak[at] * centre / 2 - a.load[at]);
-    HALOSTEP_UNROLL
+    HALOSTEP_GPU_UNROLL
     for (int side = 0; side < 6; ++side)
       terms.values[1] +=
           links[side] * (centre - wall_values[side]) * (centre - wall_values[side]) / 2;
@@ -170,7 +170,7 @@ struct FluxWall {
     Point shift{};
     double diffusion = 0;
     double outflow = 0;
-    HALOSTEP_UNROLL
+    HALOSTEP_GPU_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       shift[axis] = a.geometry.is_mask ? 0 : facet.distance * facet.normal[axis];
       diffusion += facet.normal[axis] * facet.normal[axis] * value_at(a.diffusion[axis], at);

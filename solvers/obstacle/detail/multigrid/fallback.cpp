@@ -20,28 +20,29 @@ class MultigridWithFallback final : public Iteration {
         geometric_(geometric_iteration(problem, fine_grid, settings)) {}
 
   void begin(const ConvergenceMonitor& monitor, const Norms& initial, std::int64_t done) override {
-    monitor_ = monitor;
+    monitor_ = std::make_unique<ConvergenceMonitor>(monitor);
     resumed_at_ = done;
     active().begin(monitor, initial, done);
   }
 
   void go_on(const ConvergenceMonitor& monitor, const Norms& norms, std::int64_t done) override {
-    monitor_ = monitor;
+    monitor_ = std::make_unique<ConvergenceMonitor>(monitor);
     active().go_on(monitor, norms, done);
   }
 
   IterationStatus advance() override {
     IterationStatus state = active().advance();
     if (!state.norms || !monitor_) return state;
+    const Norms norms = *state.norms;
     const bool has_failed = state.status == Status::stalled || state.status == Status::diverged;
-    if (stage_ == Stage::aggregation && has_failed && std::isfinite(state.norms->residual)) {
+    if (stage_ == Stage::aggregation && has_failed && std::isfinite(norms.residual)) {
       stage_ = Stage::more_sweeps;
       state.status = Status::running;
-      geometric_->begin(*monitor_, *state.norms, state.iterations);
+      geometric_->begin(*monitor_, norms, state.iterations);
     } else if (stage_ == Stage::geometric && state.status == Status::running &&
                geometric_->fell_back()) {
       stage_ = make_aggregation() ? Stage::aggregation : Stage::more_sweeps;
-      if (aggregation_) aggregation_->begin(*monitor_, *state.norms, state.iterations);
+      if (aggregation_) aggregation_->begin(*monitor_, norms, state.iterations);
     }
     return state;
   }
@@ -103,8 +104,8 @@ class MultigridWithFallback final : public Iteration {
   IterationSettings settings_;
   std::unique_ptr<Iteration> geometric_;
   std::unique_ptr<Iteration> aggregation_;
-  std::optional<ConvergenceMonitor> monitor_;  ///< of the open step
-  std::int64_t resumed_at_ = 0;                ///< the iterations with which that step began
+  std::unique_ptr<ConvergenceMonitor> monitor_;  ///< of the open step
+  std::int64_t resumed_at_ = 0;                  ///< the iterations with which that step began
   Stage stage_ = Stage::geometric;
 };
 

@@ -15,7 +15,7 @@ struct CopyStencil {
 
   HALOSTEP_HOST_DEVICE void operator()(Index3 node) const {
     const std::int64_t at = layout.offset(node);
-    HALOSTEP_UNROLL
+    HALOSTEP_GPU_UNROLL
     for (int side = 0; side < 6; ++side) {
       if ((is_symmetric && side % 2 == 1) || !layout.stored.contains(neighbour_of(node, side)))
         continue;

@@ -27,7 +27,7 @@ struct Connections {
     const Offsets at = layout.offsets(node);
     if (matrix.leak[at.centre] == fixed_leak<double>) return 0;
     int bits = unknown_bit | (matrix.leak[at.centre] != 0 ? anchored_bit : 0);
-    HALOSTEP_UNROLL
+    HALOSTEP_GPU_UNROLL
     for (int side = 0; side < 6; ++side) {
       if (!layout.stored.contains(neighbour_of(node, side))) continue;
       const bool reads = matrix.high.sides[side][at.centre] > 0;
@@ -53,7 +53,7 @@ struct CountAnchors {
     const Sides<double> leaks = at.around(matrix.leak);
     double anchors = std::fabs(matrix.leak[at.centre]);
     double gaps = 0;
-    HALOSTEP_UNROLL
+    HALOSTEP_GPU_UNROLL
     for (int side = 0; side < 6; ++side) {
       anchors += leaks[side] == fixed_leak<double> ? row.links[side] : 0;
       const double expected = shape[side / 2] == 1 || trapezoid.ends_at(node, side) ? 0 : 1;
@@ -232,7 +232,7 @@ std::vector<Pair> pieces_that_meet(DataLoader& loader, const std::vector<Run>& r
     download(device, face, std::span(found), [&](View<Pair> packed) {
       for_each(device, face, PiecesAtFace{connections_of(fine_grid), axis, pieces, packed});
     });
-    std::copy_if(found.begin(), std::unique(found.begin(), found.end()), std::back_inserter(pairs),
+    std::copy_if(found.begin(), std::ranges::unique(found).begin(), std::back_inserter(pairs),
                  [](const Pair& pair) { return pair[0] >= 0; });
   }
   fine_grid.restore_next();
@@ -247,7 +247,7 @@ std::vector<int> shared_regions(const std::vector<Pair>& pairs, std::int64_t fir
   for (const Pair& pair : pairs) met.insert(met.end(), pair.begin(), pair.end());
   make_distinct(met);
   const auto index_of = [&](std::int64_t piece) {
-    return static_cast<int>(std::lower_bound(met.begin(), met.end(), piece) - met.begin());
+    return static_cast<int>(std::ranges::lower_bound(met, piece) - met.begin());
   };
   DisjointSets sets(met.size());
   for (const auto& [one, other] : pairs) sets.unite(index_of(one), index_of(other));

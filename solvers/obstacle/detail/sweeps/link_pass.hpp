@@ -14,7 +14,7 @@ namespace halostep::obstacle {
 
 template <class Relaxation, bool FromZero = false>
 struct LinkPass {
-  using Value = typename Relaxation::Value;
+  using Value = Relaxation::Value;
 
   Relaxation relaxation;
   Layout layout;
@@ -48,7 +48,7 @@ struct LinkPass {
 /// One thread's piece of a pass. The values between the stages stay in a ring of three planes.
 template <class Job>
 struct LinkPassOnStrip {
-  using Value = typename Job::Value;
+  using Value = Job::Value;
 
   Job job;
   Box box;
