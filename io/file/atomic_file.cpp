@@ -31,7 +31,9 @@ std::filesystem::path resolve_links(std::filesystem::path path) {
 AtomicFile::AtomicFile(const std::filesystem::path& target)
     : target_(resolve_links(target)), temporary_(target_.parent_path() / temporary_file_name()) {
   if (access(target_.c_str(), W_OK) == 0) {
-    if (!is_regular_file(target_)) refuse(target_, "it is a folder or a device");
+    // Another program may have removed the file meanwhile, which is no fault.
+    const std::filesystem::file_status found = status(target_);
+    if (exists(found) && !is_regular_file(found)) refuse(target_, "it is a folder or a device");
   } else if (errno != ENOENT) {
     refuse(target_, std::strerror(errno));
   }
