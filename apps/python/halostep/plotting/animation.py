@@ -1,20 +1,22 @@
 """Draw a series, with one colour range and one view for all its frames."""
 
+import io
 import math
 import os
 import tempfile
 from pathlib import Path
 from typing import Any
 
-from matplotlib.animation import FFMpegWriter, FuncAnimation, HTMLWriter, PillowWriter
+from matplotlib.animation import AbstractMovieWriter, FFMpegWriter, FuncAnimation, HTMLWriter
 from matplotlib.figure import Figure
+from PIL import Image
 
 from .parts.choices import Choices, positive_number
 from .parts.picture import Picture
 from .picture_file import refuse_to_overwrite, replace_file, with_format
 from .pictures import picture_of, reading
 from .series import Frame, Results, frames_of
-from .sheet import Limits, Sheet
+from .sheet import Limits, Sheet, union
 
 DPI = 100
 VIDEO_FORMATS = ("avi", "mkv", "mov", "mp4")
@@ -25,10 +27,30 @@ class NotebookAnimation(FuncAnimation):  # type: ignore[misc]
         return str(self.to_jshtml())
 
 
+class GifWriter(AbstractMovieWriter):  # type: ignore[misc]
+    """Matplotlib's own picks the 256 colours by a quick method, which bands a colour map."""
+
+    def setup(self, fig: Figure, outfile: Path, dpi: float | None = None) -> None:
+        super().setup(fig, outfile, dpi)
+        self.frames: list[Image.Image] = []
+
+    def grab_frame(self, **style: Any) -> None:
+        pixels = io.BytesIO()
+        self.fig.savefig(pixels, **{**style, "format": "rgba", "dpi": self.dpi})
+        frame = Image.frombytes("RGBA", self.frame_size, pixels.getvalue())
+        self.frames.append(frame.convert("RGB").quantize())
+
+    def finish(self) -> None:
+        if self.frames:
+            first, *others = self.frames
+            timing = {"duration": round(1000 / self.fps), "loop": 0}
+            first.save(self.outfile, save_all=True, append_images=others, **timing)
+
+
 def writer_for(path: Path, fps: float) -> Any:
     kind = path.suffix[1:].lower()
     if kind == "gif":
-        return PillowWriter(fps=fps)
+        return GifWriter(fps=fps)
     if kind == "html":
         return HTMLWriter(fps=fps, embed_frames=True, embed_limit=math.inf)
     if kind not in VIDEO_FORMATS:
@@ -42,11 +64,6 @@ def writer_for(path: Path, fps: float) -> Any:
 def picture_in(frame: Frame, choices: Choices) -> Picture:
     choices.frame = frame.index
     return picture_of(frame.contents(), frame.source, choices)
-
-
-def union(first: tuple[float, float], second: tuple[float, float]) -> tuple[float, float]:
-    low, high = min(*first, *second), max(*first, *second)
-    return (low, high) if first[0] <= first[1] else (high, low)
 
 
 def survey(frames: list[Frame], choices: Choices) -> Limits:

@@ -15,6 +15,19 @@ Limits = dict[str, tuple[tuple[float, float], tuple[float, float]]]  # of x and 
 LAYOUT_PASSES = 2  # ticks and legends depend on a panel's size, which depends on them
 
 
+def union(first: tuple[float, float], second: tuple[float, float]) -> tuple[float, float]:
+    low, high = min(*first, *second), max(*first, *second)
+    return (low, high) if first[0] <= first[1] else (high, low)
+
+
+def add_bar_beside(axes: Axes, panel: Panel) -> None:
+    """The bar takes a fifth of the axes' room, and is about as tall as the panel in the rest."""
+    if panel.colours and panel.shape:
+        room = axes.get_position(original=True).transformed(axes.figure.transSubfigure)
+        height = 0.8 * room.width * panel.shape[1] / panel.shape[0]
+        panel.colours.add_bar(axes.figure, ax=axes, shrink=min(1, max(0.4, height / room.height)))
+
+
 class NotebookFigure(Figure):  # type: ignore[misc]
     """Jupyter shows a plain figure only after pyplot has been set up."""
 
@@ -44,18 +57,29 @@ class Sheet:
             if not self.is_blank:
                 axes.clear()
                 axes.set_label(name)
-            picture.panels[name].draw(axes)
-            space_ticks(axes)
+            self._draw(picture.panels[name], axes)
             if limits:
                 axes.set(xlim=limits[name][0], ylim=limits[name][1])
         if self.is_blank and self.choices.ax is None:
             self._lay_out(picture)
         else:
-            bar = picture.panels[self.rows[0][0]].colours
-            if self.is_blank and bar:
-                bar.add_bar(self.figure, ax=self.choices.ax)
+            if self.is_blank:
+                add_bar_beside(self.choices.ax, picture.panels[self.rows[0][0]])
             self._caption(picture)
         self.is_blank = False
+
+    def _draw(self, panel: Panel, axes: Axes) -> None:
+        """Curves that are added to the user's earlier ones leave those in view."""
+        is_added = axes.has_data() and not panel.shape
+        x, y = axes.get_xlim(), axes.get_ylim()
+        if is_added:
+            axes.set_autoscale_on(True)
+        panel.draw(axes)
+        space_ticks(axes)
+        if is_added:
+            axes.set_xlim(union(axes.get_xlim(), x))
+        if is_added and not self.choices.range:
+            axes.set_ylim(union(axes.get_ylim(), y))
 
     def _lay_out(self, picture: Picture) -> None:
         cells = [self._cells([picture.panels[name] for name in row], row) for row in self.rows]

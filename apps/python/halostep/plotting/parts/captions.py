@@ -82,7 +82,9 @@ def add_captions(row: list[tuple[Axes, str, list[Any]]]) -> None:
     """Gives each axes its title and its further keys. The titles of a row stand at one height."""
     for axes, _, _ in row:
         axes.apply_aspect()
-    pad = matplotlib.rcParams["axes.titlepad"] + 72 * max(add_legend(a, keys) for a, _, keys in row)
+    legends = [(add_legend(axes, keys), title or axes.get_title()) for axes, title, keys in row]
+    tallest = max((inches for inches, title in legends if title), default=0)
+    pad = matplotlib.rcParams["axes.titlepad"] + 72 * tallest
     for axes, title, _ in row:
         text = axes.set_title(title or axes.get_title(), pad=pad, fontsize="medium")
         wrap(text, inches_of(axes).width + 2 * OVERHANG)

@@ -7,13 +7,12 @@ from typing import Any
 
 import matplotlib
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Colormap, ListedColormap, LogNorm, Normalize
 from matplotlib.figure import Figure
 
 from .choices import Choices
-from .ticks import space_ticks
+from .ticks import PowerFormatter, SpacedLocator
 from .values import Values
 
 HIGHLIGHT_COLOUR = "orangered"
@@ -41,7 +40,7 @@ class Colours:
     values: Callable[[], Values]
     is_peaked: bool = False
     follows_range: bool = True
-    has_more: bool = False  # whether the panels also show values far beyond `values`
+    has_more: bool = False  # whether `values` lacks the outliers already
     resolution: float = ROUNDING  # relative differences below this must not look like a pattern
 
     @cached_property
@@ -53,7 +52,7 @@ class Colours:
             values = np.zeros(1)
         least, greatest = float(values.min()), float(values.max())
         low, high = least, greatest
-        if self.is_peaked:
+        if self.is_peaked and not self.has_more:
             outliers = int(len(values) * OUTLIERS)
             inner = np.partition(values, [outliers, -1 - outliers])[[outliers, -1 - outliers]]
             low, high = map(float, inner) if inner[0] < inner[1] else (low, high)
@@ -91,17 +90,19 @@ class Colours:
         is_dark = len(known) > 0 and np.median(colours[:, :3] @ LUMA) < 0.6
         return "white" if is_dark else "0.3"
 
-    def add_bar(self, figure: Figure, ax: Axes | None = None, cax: Axes | None = None) -> None:
+    def add_bar(self, figure: Figure, **place: Any) -> None:
         """A pointed end says that some values lie beyond it."""
         norm, (least, greatest) = self.style["norm"], self.extremes[2:]
         ends = [["neither", "max"], ["min", "both"]]
         extend = ends[int(least < norm.vmin)][int(greatest > norm.vmax)]
         extend = "both" if self.has_more else extend
         colours = ScalarMappable(**self.style)
-        bar = (ax.figure if ax else figure).colorbar(colours, cax, ax, extend=extend)
+        bar = figure.colorbar(colours, extend=extend, **place)
         bar.set_label(self.label)
         self.mark(bar)
 
     def mark(self, bar: Any) -> None:
-        space_ticks(bar.ax)
+        if not isinstance(bar.norm, LogNorm):
+            bar.locator, bar.formatter = SpacedLocator(), PowerFormatter()
         bar.ax.yaxis.set_offset_position("left")
+        bar.ax.yaxis.OFFSETTEXTPAD = 6  # points, to clear the label of a tick at the very top

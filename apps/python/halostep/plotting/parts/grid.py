@@ -1,7 +1,7 @@
 """The slices of a grid, and the profile, through one of its nodes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,10 +20,28 @@ def normal_of(plane: str) -> str:
     return next(axis for axis in "xyz" if axis not in plane)
 
 
-class Grid:
-    """By default the node is amid the first of `sets` that has a nonzero node, or amid the box."""
+def middle_of_box(result: Group) -> list[int]:
+    return [(len(result[axis]) - 1) // 2 for axis in "xyz"]
 
-    def __init__(self, result: Group, choices: Choices, sets: Sequence[str] = ()) -> None:
+
+def middle_of_set(result: Group, *names: str) -> list[int]:
+    """The nonzero node nearest to the centroid of all such nodes, or the middle of the box.
+
+    Of several datasets, the first that has such a node counts.
+    """
+    for dataset in (result[name] for name in names if name in result):
+        step = max(1, max(dataset.shape) // MAX_SEARCHED)
+        nodes = np.argwhere(dataset[::step, ::step, ::step]) * step
+        if len(nodes) > 0:
+            nearest = nodes[np.argmin(np.square(nodes - nodes.mean(axis=0)).sum(axis=1))]
+            return [int(index) for index in nearest[::-1]]
+    return middle_of_box(result)
+
+
+class Grid:
+    """`find` gives the indices x, y and z of the node, as far as the user has not chosen it."""
+
+    def __init__(self, result: Group, choices: Choices, find: Callable[[], list[int]]) -> None:
         choices.followed.update(("at", "slice"))
         self.result, self.choices = result, choices
         self.unit = choices.unit("length", result["x"].attrs.get("units"))
@@ -39,18 +57,10 @@ class Grid:
         point.update({axis: value for axis, value in self.fixed.items() if value is not None})
         self.index = {axis: self._index_of(axis, value) for axis, value in point.items()}
         if len(point) < 3:
-            for axis, value in zip("xyz", choices.default_point(lambda: self._middle_of(sets))):
+            found = choices.default_point(lambda: [self.nodes[a][i] for a, i in zip("xyz", find())])
+            for axis, value in zip("xyz", found):
                 self.index.setdefault(axis, int(np.abs(self.nodes[axis] - value).argmin()))
         self._slices: dict[tuple[str, str], Values] = {}
-
-    def _middle_of(self, sets: Sequence[str]) -> list[float]:
-        for name in sets:
-            step = max(1, max(self.result[name].shape) // MAX_SEARCHED)
-            nodes = np.argwhere(self.result[name][::step, ::step, ::step]) * step
-            if len(nodes) > 0:
-                nearest = nodes[np.argmin(np.square(nodes - nodes.mean(axis=0)).sum(axis=1))]
-                return [self.nodes[axis][index] for axis, index in zip("xyz", nearest[::-1])]
-        return [(nodes[0] + nodes[-1]) / 2 for nodes in self.nodes.values()]
 
     def _index_of(self, axis: str, value: float) -> int:
         nodes = self.nodes[axis]

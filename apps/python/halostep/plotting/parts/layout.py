@@ -12,11 +12,12 @@ from matplotlib.figure import Figure
 
 from .captions import ruler_for
 
-PAGE_WIDTH = 9.0  # 10-point labels are still 8 points when this is reduced to two columns
+PAGE_WIDTH = 10.0  # 10-point labels are still 7 points when this is reduced to two columns
 SINGLE_WIDTH = 1.7  # of a lone panel's figure, over the height that the panel may have
-EDGE, GAP, BAR_WIDTH, BAR_GAP = 0.08, 0.2, 0.14, 0.1
-CURVE_HEIGHT, CURVE_SHAPE = 1.8, 0.66  # the least height of a curve, and its height over its width
+EDGE, GAP, BAR_WIDTH, BAR_GAP = 0.08, 0.18, 0.14, 0.1
+CURVE_HEIGHT, CURVE_SHAPE = 1.9, 0.6  # the least height of a curve, and its height over its width
 SMALLEST = 0.2
+STRETCH_PASSES = 8  # a row of maps that fills the width does not follow the height that it is given
 
 
 @dataclass
@@ -59,6 +60,17 @@ def height_of(row: list[Cell]) -> float:
     return max(cell.top for cell in row) + max(cell.height + cell.bottom for cell in row)
 
 
+def align_columns(rows: list[list[Cell]]) -> None:
+    """Rows with the same kinds of cells get the same margins."""
+    alike: dict[object, list[list[Cell]]] = {}
+    for row in rows:
+        alike.setdefault(tuple((cell.shape, cell.is_bar) for cell in row), []).append(row)
+    for column in (column for group in alike.values() for column in zip(*group)):
+        left, right = max(cell.left for cell in column), max(cell.right for cell in column)
+        for cell in column:
+            cell.left, cell.right = left, right
+
+
 def fit(row: list[Cell], width: float, tallest: float, fills_height: bool) -> None:
     """Maps take their share of the width as far as their height allows, and curves the rest."""
     panels = [cell for cell in row if not cell.is_bar]
@@ -76,10 +88,10 @@ def fit(row: list[Cell], width: float, tallest: float, fills_height: bool) -> No
             if cell.shape:
                 cell.width, cell.height = scale * cell.shape[0], scale * cell.shape[1]
             elif cell.is_bar:
-                cell.height = min(tallest, max(height, 1.2))
+                cell.height = min(tallest, max(height, 1.4))
     for cell in curves:
         cell.width = room / len(curves)
-        natural = max(height or min(CURVE_SHAPE * cell.width, tallest), CURVE_HEIGHT)
+        natural = max(height or min(CURVE_SHAPE * cell.width, 0.9 * tallest), CURVE_HEIGHT)
         cell.height = tallest if fills_height else natural
 
 
@@ -92,14 +104,17 @@ def arrange(
 ) -> None:
     is_single = all(sum(not cell.is_bar for cell in row) == 1 for row in rows)
     width = size[0] if size else SINGLE_WIDTH * tallest if is_single else PAGE_WIDTH
+    align_columns(rows)
     for row in rows:
         fit(row, width, tallest, fills_height=False)
     around = heading + 2 * EDGE + GAP * (len(rows) - 1)
     if size:
         heights = [max(cell.height for cell in row) for row in rows]
-        stretch = 1 + (size[1] - around - sum(map(height_of, rows))) / sum(heights)
-        for row, natural in zip(rows, heights):
-            fit(row, width, stretch * natural, fills_height=True)
+        stretch = 1.0
+        for _ in range(STRETCH_PASSES):
+            stretch += (size[1] - around - sum(map(height_of, rows))) / sum(heights)
+            for row, natural in zip(rows, heights):
+                fit(row, width, stretch * natural, fills_height=True)
     needed = (max(map(width_of, rows)), around + sum(map(height_of, rows)))
     if size and max(needed[0] - size[0], needed[1] - size[1]) > EDGE:
         raise ValueError(

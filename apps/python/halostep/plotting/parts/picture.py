@@ -21,7 +21,7 @@ class Panel:
     colours: Colours | None = None
     keys: list[Artist] = field(default_factory=list)  # a figure's legends show each one once
     follows: tuple[str, ...] = ()  # "range" or "cmap", if it has no colour bar
-    weight: float = 0.85  # without a shape, its least width as a part of an equal share of its row
+    weight: float = 0.9  # without a shape, its least width as a part of an equal share of its row
 
 
 @dataclass

@@ -11,29 +11,39 @@ from matplotlib.ticker import AutoLocator, MaxNLocator, NullFormatter, ScalarFor
 from .words import power_of_ten
 
 MAX_INTERVALS = 7
-DIGIT_WIDTH, LABEL_GAP, LINE_HEIGHT = 0.64, 1.0, 2.0  # in font sizes
+ROUND_STEPS, OTHER_STEPS = [1, 2, 5, 10], [1, 1.5, 2, 3, 4, 5, 6, 8, 10]
+DIGIT_WIDTH, LABEL_GAP, LINE_HEIGHT = 0.64, 0.9, 1.6  # in font sizes
 
 
 class SpacedLocator(MaxNLocator):  # type: ignore[misc]
     """Matplotlib's own allows three font sizes for a label, however many digits it has."""
 
     def __init__(self, integer: bool = False) -> None:
-        super().__init__(steps=[1, 2, 5, 10], integer=integer, min_n_ticks=1)
+        super().__init__(integer=integer, min_n_ticks=1)
+        self.found: tuple[object, Any] = (None, None)  # one drawing asks for the ticks many times
 
     def __call__(self) -> Any:
-        axis, is_across = self.axis, self.axis.axis_name == "x"
+        axis = self.axis
         low, high = sorted(axis.get_view_interval())
-        pixels = axis.axes.bbox.width if is_across else axis.axes.bbox.height
+        pixels = axis.axes.bbox.width if axis.axis_name == "x" else axis.axes.bbox.height
         room = 72 * pixels / axis.figure.dpi / axis.majorTicks[0].label1.get_size()
-        for intervals in range(MAX_INTERVALS, 0, -1):
-            self.set_params(nbins=intervals)
-            ticks = self.tick_values(low, high)
-            needed = LINE_HEIGHT
-            if is_across:
-                labels = axis.get_major_formatter().format_ticks(ticks)
-                needed = DIGIT_WIDTH * max(map(len, labels)) + LABEL_GAP
-            if len(ticks) < 2 or room * (ticks[1] - ticks[0]) >= needed * (high - low):
-                return ticks
+        if self.found[0] != (low, high, room):
+            self.found = ((low, high, room), self.search(low, high, room))
+        return self.found[1]
+
+    def search(self, low: float, high: float, room: float) -> Any:
+        """The most ticks that fit in `room` font sizes."""
+        for steps in (ROUND_STEPS, OTHER_STEPS):
+            for intervals in range(MAX_INTERVALS, 0, -1):
+                self.set_params(nbins=intervals, steps=steps)
+                ticks = self.tick_values(low, high)
+                needed = LINE_HEIGHT
+                if self.axis.axis_name == "x":
+                    labels = self.axis.get_major_formatter().format_ticks(ticks)
+                    needed = DIGIT_WIDTH * max(map(len, labels)) + LABEL_GAP
+                fits = len(ticks) > 1 and room * (ticks[1] - ticks[0]) >= needed * (high - low)
+                if fits and np.count_nonzero((low <= ticks) & (ticks <= high)) > 1:
+                    return ticks
         return ticks[[np.abs(ticks - (low + high) / 2).argmin()]]
 
 

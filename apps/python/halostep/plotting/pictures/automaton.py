@@ -11,7 +11,7 @@ from ..parts.cells import cell_panels, lattice_planes
 from ..parts.choices import Choices
 from ..parts.colours import HIGHLIGHT_COLOUR
 from ..parts.curves import draw_curve
-from ..parts.grid import Grid
+from ..parts.grid import Grid, middle_of_set
 from ..parts.picture import Panel, Picture
 from ..parts.ticks import whole_ticks
 from ..parts.values import Values, setting
@@ -42,12 +42,12 @@ def picture(result: Group, choices: Choices) -> Picture:
 
     choices.quantity_among(["state"])
     rule = result.attrs.get("rule") or setting(result, "rule") or "Automaton"
-    grid = Grid(result, choices, ["state"])
+    grid = Grid(result, choices, lambda: middle_of_set(result, "state"))
     panels = cell_panels(grid, "state", *palette_for(rule, choices.cmap))
     plane = lattice_planes(grid)[0]
     row = ["solid", plane] if len(grid.long_axes) == 3 else [plane]
     if "history" in result:
         panels["population"] = Panel(draw_population)
         row.append("population")
-    moment = f"generation {result.attrs['time']:.12g}"
+    moment = f"generation {result.attrs['time']:,.12g}"
     return Picture(rule, panels, [row], moment, main=plane)

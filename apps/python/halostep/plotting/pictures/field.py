@@ -9,16 +9,18 @@ from matplotlib.axes import Axes
 from ..._datasets import Group
 from ..parts.choices import Choices
 from ..parts.colours import Colours
-from ..parts.grid import Grid, normal_of
+from ..parts.grid import Grid, middle_of_box, normal_of
 from ..parts.picture import Panel, Picture
 from ..parts.points import Projections
 from ..parts.units import Unit
-from ..parts.values import PLANES, Values, columns_of, subsampled
+from ..parts.values import PLANES, Values, columns_of, every_nth, subsampled
 from ..parts.words import counted, escape_mathtext
 from .molecule import Section, outline_key
 
 MAX_SPECIES = 8
 MAX_MARKED_NODES = 70
+MAX_SEARCHED = 256  # nodes per side
+ROUNDING = 1e-6
 
 
 @dataclass
@@ -63,16 +65,31 @@ def chosen_quantities(result: Group, choices: Choices) -> list[Quantity]:
     return [known[name] for name in names]
 
 
+def telling_node(result: Group, quantity: Quantity) -> list[int]:
+    """The middle of the box. If symmetry leaves a slice there blank, the peak of another slice."""
+    middle = middle_of_box(result)[::-1]
+    peaks = []
+    for normal in range(3):
+        where = [every_nth(len(result[axis]), MAX_SEARCHED) for axis in "zyx"]
+        where[normal] = slice(middle[normal], middle[normal] + 1, 1)
+        sizes = np.nan_to_num(np.abs(quantity.of(result[quantity.dataset][tuple(where)])))
+        peak = np.unravel_index(sizes.argmax(), sizes.shape)
+        peaks.append((sizes.max(), [(s.start or 0) + s.step * int(i) for s, i in zip(where, peak)]))
+    return (max(peaks)[1] if min(peaks)[0] < ROUNDING * max(peaks)[0] else middle)[::-1]
+
+
 def draw_field_lines(axes: Axes, grid: Grid, plane: str, vectors: Values, colour: str) -> None:
     """The lines of the part of a vector field that lies in a slice, unless that is rounding."""
     across, up = (np.linspace(axis[0], axis[-1], len(axis)) for axis in grid.coordinates(plane))
     in_plane = vectors[..., columns_of(plane)]
     size = np.hypot.reduce(in_plane, axis=-1, keepdims=True)
-    is_real = size > 1e-6 * np.hypot.reduce(vectors, axis=-1, keepdims=True)
+    is_real = size > ROUNDING * np.hypot.reduce(vectors, axis=-1, keepdims=True)
     u, v = np.moveaxis(in_plane / np.where(is_real, size, np.nan), -1, 0) * np.ptp(across)
     if is_real.any():
         view = {"xlim": axes.get_xlim(), "ylim": axes.get_ylim()}
-        axes.streamplot(across, up, u, v, color=colour, linewidth=0.5, density=0.7, arrowsize=0.6)
+        density = 0.75 * np.array(grid.shape(plane)) / max(grid.shape(plane))
+        style = {"color": colour, "linewidth": 0.5, "arrowsize": 0.6}
+        axes.streamplot(across, up, u, v, density=density, **style)
         axes.set(**view)
 
 
@@ -135,13 +152,15 @@ def point_panels(result: Group, choices: Choices, quantity: Quantity) -> dict[st
 def picture(result: Group, choices: Choices) -> Picture:
     sources = counted(result.attrs["sources"], "atom" if "atoms" in result else "source")
     title = f"{result.attrs['kernel'].capitalize()} field of {sources}"
-    grid = None if "position" in result else Grid(result, choices)
+    quantities = chosen_quantities(result, choices)
+    find = partial(telling_node, result, quantities[0])
+    grid = None if "position" in result else Grid(result, choices, find)
     if grid:
         flat = [axis for axis in "xyz" if axis not in grid.long_axes and grid.position(axis)]
         title += f", at {grid.place(flat)}" if flat else ""
     panels: dict[str, Panel] = {}
     rows = []
-    for quantity in chosen_quantities(result, choices):
+    for quantity in quantities:
         if grid:
             own = grid_panels(grid, choices, quantity)
         else:

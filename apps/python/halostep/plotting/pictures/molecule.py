@@ -10,7 +10,8 @@ from ..parts.regions import border_of
 from ..parts.values import Values, columns_of
 
 SAMPLES = 500  # per side, so that the outline is smooth on a coarse grid too
-STYLE = {"color": "black", "linewidth": 1}
+STYLE = {"color": "black", "linewidth": 0.9}
+CASING = {"color": "white", "linewidth": 1.7}  # so that it shows on dark colours too
 
 
 class Section:
@@ -43,7 +44,8 @@ class Section:
         across, up = np.linspace(low, high, SAMPLES).T
         border = border_of(across, up, self.depth(across, up))
         if border is not None:
-            axes.add_artist(PathPatch(border, fill=False, zorder=3, in_layout=False, **STYLE))
+            for style in (CASING, STYLE):
+                axes.add_artist(PathPatch(border, fill=False, zorder=3, in_layout=False, **style))
 
 
 def outline_key() -> Line2D:

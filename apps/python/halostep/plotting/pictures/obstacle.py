@@ -11,7 +11,7 @@ from ..._datasets import Group
 from ..parts.choices import Choices
 from ..parts.colours import HIGHLIGHT_COLOUR, Colours
 from ..parts.curves import draw_curve
-from ..parts.grid import Grid
+from ..parts.grid import Grid, middle_of_set
 from ..parts.picture import Panel, Picture
 from ..parts.regions import Region
 from ..parts.ticks import whole_ticks
@@ -74,8 +74,10 @@ def draw_profile(grid: Grid, name: str, label: str, choices: Choices, axes: Axes
     }
     bounds = {bound: curve for bound, curve in bounds.items() if np.isfinite(curve).any()}
     axes.plot(along, values, label=name if bounds else None, linewidth=1.8)
-    low, high = axes.get_ylim()
-    low -= 0.1 * (high - low) * ("obstacle" in bounds)
+    known = values[np.isfinite(values)]
+    low, high = (known.min(), known.max()) if len(known) else (0, 1)
+    margin = 0.05 * (high - low or abs(high) or 1)
+    low, high = low - margin * (3 if "obstacle" in bounds else 1), high + margin
     for bound, curve in bounds.items():
         colour = OBSTACLES[bound][1].colour
         axes.plot(along, curve, "--", color=colour, linewidth=1.2, label=spaced(bound))
@@ -90,7 +92,10 @@ def draw_residuals(result: Group, x: Values, residual: Values, axes: Axes) -> No
     shown = np.isfinite(residual) & (residual > 0)
     if shown.any():
         axes.set_yscale("log")
-    draw_curve(axes, x[shown], residual[shown])
+        draw_curve(axes, x[shown], residual[shown])
+    else:
+        draw_curve(axes, x, residual)
+        axes.set_ylim(-0.05, 1)
     tolerance = float(setting(result, "tolerance") or 0)
     if shown.any() and tolerance > 0:
         axes.axhline(tolerance, color="0.3", linestyle=":", linewidth=1, label="tolerance")
@@ -127,7 +132,7 @@ def convergence_panels(result: Group, time: Unit) -> dict[str, Panel]:
 
 def picture(result: Group, choices: Choices) -> Picture:
     name = choices.quantity_among([name for name in QUANTITIES if name in result]) or "u"
-    grid = Grid(result, choices, [mask for mask in ("contact", "inside") if mask in result])
+    grid = Grid(result, choices, partial(middle_of_set, result, "contact", "inside"))
     label = choices.unit("quantity").label(spaced(name))
     time = choices.unit("time") if "time" in result.attrs else Unit()
     planes = grid.planes
@@ -157,6 +162,6 @@ def picture(result: Group, choices: Choices) -> Picture:
     else:
         rows = [[*planes, "profile", *convergence]]
     title = "Obstacle problem, " + "×".join(str(len(grid.nodes[axis])) for axis in grid.long_axes)
-    title += "" if result.attrs.get("converged", True) else " (not converged)"
+    title += " nodes" if result.attrs.get("converged", True) else " nodes (not converged)"
     moment = f"t = {time.after(result.attrs['time'])}" if "time" in result.attrs else ""
     return Picture(title, panels, rows, moment)

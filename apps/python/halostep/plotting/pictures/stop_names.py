@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from ..parts.values import Values
 
 ANGLES = np.radians([0, 180, 90, 270, 45, 135, 315, 225, 20, 160, 340, 200, 70, 110, 290, 250])
-DISTANCES = (5, 11, 20, 32)  # points; beyond the first, a line leads from the stop to its name
+DISTANCES = (4, 11, 20, 32)  # points; beyond the first, a line leads from the stop to its name
 SAMPLES_PER_LEG = 40
 
 
@@ -32,12 +32,14 @@ class StopNames(Artist):  # type: ignore[misc]
 
     zorder = 0
 
-    def __init__(self, axes: Axes, stops: Values, route: Values, names: list[str]) -> None:
+    def __init__(
+        self, axes: Axes, stops: Values, route: Values, names: list[str], size: str
+    ) -> None:
         super().__init__()
         self.stops, self.route = stops, route
         style = {
             "textcoords": "offset points",
-            "fontsize": "small" if len(names) <= 15 else "x-small",
+            "fontsize": size,
             "ha": "center",
             "va": "center",
             "in_layout": False,
@@ -64,11 +66,12 @@ class StopNames(Artist):  # type: ignore[misc]
             offsets = directions * distances[:, None] * point + (2 * directions).clip(-1, 1) * half
             boxes = stop + np.stack([offsets - half, offsets + half], axis=1)
             near = legs[(np.abs(legs - stop) < 2 * half + DISTANCES[-1] * point).all(axis=1)]
-            wide = boxes + 2.5 * point * np.array([[-1], [1]])
+            wide, wider = (boxes + gap * point * np.array([[-1], [1]]) for gap in (2.5, 8))
             is_outside = ((boxes[:, 0] < frame[0]) | (boxes[:, 1] > frame[1])).any(axis=1)
             is_blocked = is_outside | overlapping(boxes, taken) | (covered(wide, stops) > 0)
             crossed = covered(boxes, near)
-            cost = distances + 18 * (crossed > 0) + 0.3 * crossed + 1e6 * is_blocked
+            rivals = covered(wider, np.delete(stops, index, axis=0))  # it could be taken for theirs
+            cost = distances + 18 * (crossed > 0) + 0.3 * crossed + 8 * rivals + 1e6 * is_blocked
             best = int(cost.argmin())
             text.set_alpha(0 if is_blocked[best] else None)
             text.xyann = tuple(offsets[best] / point)

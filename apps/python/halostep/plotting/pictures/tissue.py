@@ -13,7 +13,7 @@ from ..parts.cells import cell_panels, lattice_planes
 from ..parts.choices import Choices
 from ..parts.colours import Colours
 from ..parts.curves import draw_curve
-from ..parts.grid import Grid
+from ..parts.grid import Grid, middle_of_set
 from ..parts.picture import Panel, Picture
 from ..parts.ticks import whole_ticks
 from ..parts.values import Values
@@ -55,7 +55,7 @@ def picture(result: Group, choices: Choices) -> Picture:
     names = result.attrs["type_names"].split(",")
     signals = [name for name in result if name.startswith("signal_")]
     quantity = choices.quantity_among(["cell_type", *signals])
-    grid = Grid(result, choices, ["cell_type"])
+    grid = Grid(result, choices, partial(middle_of_set, result, "cell_type"))
     plane = lattice_planes(grid)[0]
     title, moment = "Tissue", f"step {result.attrs['time']:.0f}"
     if quantity in signals:

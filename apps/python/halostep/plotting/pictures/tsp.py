@@ -17,7 +17,7 @@ from .stop_names import StopNames
 
 MAX_COLONIES = 64
 MAX_MARKED_CITIES = 3000
-MAX_NAMED_CITIES = 60
+MAX_NAMED_CITIES, FEW_CITIES = 60, 15
 MAX_NAME = 24  # characters
 ARROWS = 12  # on a route that is too long for one on each leg
 MIN_IMPROVEMENTS = 3  # with fewer, the search has no progress worth a panel
@@ -65,7 +65,7 @@ class Route:
         """A head in the middle of each leg that is long enough to hold one."""
         legs = np.diff(self.path, axis=0)
         lengths = np.hypot(legs[:, 0] * self.squeeze, legs[:, 1]) / max(self.shape)
-        chosen = np.flatnonzero(lengths > 0.03)
+        chosen = np.flatnonzero(lengths > 0.035)
         if not self.is_named:
             parts = np.array_split(np.arange(len(legs)), ARROWS)
             chosen = np.array([part[lengths[part].argmax()] for part in parts])
@@ -73,9 +73,11 @@ class Route:
         if len(chosen) > 0:
             middles, ahead = self.path[chosen] + legs[chosen] / 2, legs[chosen]
             ahead = ahead / np.hypot(*ahead.T)[:, None]
-            head = {"width": 0.01, "headwidth": 7, "headlength": 10, "headaxislength": 8}
-            size = {"units": "inches", "scale_units": "inches", "scale": 10, "angles": "xy"}
-            axes.quiver(*middles.T, *ahead.T, color=colour, pivot="mid", zorder=2, **head, **size)
+            inches = 0.15 if len(self.tour) <= FEW_CITIES else 0.11
+            head = {"width": inches / 10, "headwidth": 7, "headlength": 10, "headaxislength": 8}
+            size = {"units": "inches", "scale_units": "inches", "scale": 1 / inches}
+            style = {"color": colour, "angles": "xy", "pivot": "mid", "zorder": 2}
+            axes.quiver(*middles.T, *ahead.T, **head, **size, **style)
 
     def draw(self, axes: Axes) -> None:
         count = len(self.tour)
@@ -91,7 +93,8 @@ class Route:
         if count <= MAX_MARKED_CITIES:
             self.draw_arrows(axes, line.get_color())
         if self.is_named:
-            StopNames(axes, self.path[:count], self.path, names_of(self.result, self.tour))
+            size = "small" if count <= FEW_CITIES else "x-small"
+            StopNames(axes, self.path[:count], self.path, names_of(self.result, self.tour), size)
         if self.labels:
             axes.set(xlabel=self.labels[0], ylabel=self.labels[1])
         else:
@@ -143,4 +146,4 @@ def picture(result: Group, choices: Choices) -> Picture:
     length = f"{length:,.0f}" if length >= 1e6 else f"{length:,.6g}"
     kind = "Path" if about["open"] else "Tour"
     title = f"{kind} through {cities}, of length {length} {unit.name}"
-    return Picture(title.rstrip(), panels, [row], tallest=4.6 if count > 15 else 3.6)
+    return Picture(title.rstrip(), panels, [row], tallest=4.6 if count > FEW_CITIES else 3.6)
