@@ -1,5 +1,6 @@
 """Titles and legends. A legend stands outside its axes, so that it never covers data."""
 
+from functools import lru_cache
 from typing import Any
 
 import matplotlib
@@ -12,6 +13,7 @@ from matplotlib.transforms import Bbox, ScaledTranslation
 MAX_KEYS_ABOVE = 6  # more stand beside the axes
 KEYS_IN_A_COLUMN = 16
 OVERHANG = 0.4  # inches by which a caption may be wider than its axes
+TOP_LABEL = 3  # points, for a long title to clear the label of a tick at the very top
 LEGEND_STYLE = {
     "frameon": False,
     "fontsize": "small",
@@ -24,13 +26,14 @@ LEGEND_STYLE = {
 }
 
 
-def ruler_for(artist: Artist) -> RendererAgg:
-    """A renderer to measure text with, whatever canvas the figure has."""
-    return RendererAgg(1, 1, artist.figure.dpi)
+@lru_cache(maxsize=1)
+def ruler_at(dpi: float) -> RendererAgg:
+    """A renderer to measure text with, whatever canvas the figure has. It remembers the sizes."""
+    return RendererAgg(1, 1, dpi)
 
 
 def inches_of(artist: Artist) -> Bbox:
-    box = artist.get_window_extent(ruler_for(artist))
+    box = artist.get_window_extent(ruler_at(artist.figure.dpi))
     return Bbox(box.get_points() / artist.figure.dpi)
 
 
@@ -57,18 +60,18 @@ def wrap(text: Text, inches: float) -> None:
 
 
 def add_legend(axes: Axes, keys: list[Any]) -> float:
-    """Returns the inches that it takes above the axes."""
+    """Returns the inches that it takes above the axes, with the y axis's common factor below it."""
+    formatter = axes.yaxis.get_major_formatter()
+    formatter.set_locs(axes.yaxis.get_majorticklocs())
+    lift = 1.3 * float(axes.yaxis.offsetText.get_size()) / 72 if formatter.get_offset() else 0
     keys = axes.get_legend_handles_labels()[0] + keys
     if not keys:
-        return 0
+        return lift
     style: dict[str, Any] = {"handles": keys, **LEGEND_STYLE}
     if len(keys) > MAX_KEYS_ABOVE:
         columns = -(-len(keys) // KEYS_IN_A_COLUMN)
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1), ncols=columns, **style)
-        return 0
-    formatter = axes.yaxis.get_major_formatter()
-    formatter.set_locs(axes.yaxis.get_majorticklocs())
-    lift = 1.3 * axes.yaxis.offsetText.get_size() / 72 if formatter.get_offset() else 0
+        return lift
     above = axes.transAxes + ScaledTranslation(0, lift, axes.figure.dpi_scale_trans)
     style.update(loc="lower center", bbox_to_anchor=(0.5, 1), bbox_transform=above)
     for columns in sorted({-(-len(keys) // rows) for rows in range(1, len(keys) + 1)})[::-1]:
@@ -84,7 +87,7 @@ def add_captions(row: list[tuple[Axes, str, list[Any]]]) -> None:
         axes.apply_aspect()
     legends = [(add_legend(axes, keys), title or axes.get_title()) for axes, title, keys in row]
     tallest = max((inches for inches, title in legends if title), default=0)
-    pad = matplotlib.rcParams["axes.titlepad"] + 72 * tallest
+    pad = matplotlib.rcParams["axes.titlepad"] + max(72 * tallest, TOP_LABEL)
     for axes, title, _ in row:
-        text = axes.set_title(title or axes.get_title(), pad=pad, fontsize="medium")
+        text = axes.set_title(title or axes.get_title(), y=1, pad=pad, fontsize="medium")
         wrap(text, inches_of(axes).width + 2 * OVERHANG)

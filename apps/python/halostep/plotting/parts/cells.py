@@ -53,7 +53,7 @@ def draw_solid(axes: Axes, sites: NDArray[np.uint8], palette: Values) -> None:
     nearness = 0.55 + 0.45 * (depth[seen] - depth.min() + 1) / (np.ptp(depth) + 1)
     colours = palette[sites[z, y, x][seen], None, :3] * (nearness[:, None] * LIGHT)[..., None]
     faces = (corners @ VIEW).reshape(-1, 4, 2)
-    style = {"antialiased": False, "linewidths": 0, "rasterized": True}
+    style = {"antialiased": False, "linewidths": 0, "rasterized": True, "closed": False}
     axes.add_collection(PolyCollection(faces, facecolors=colours.reshape(-1, 3), **style), False)
     low, high = faces.min(axis=(0, 1)), faces.max(axis=(0, 1))
     reach = 0.51 * max(high - low)

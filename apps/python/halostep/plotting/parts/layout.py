@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .captions import ruler_for
+from .captions import ruler_at
 
 PAGE_WIDTH = 10.0  # 10-point labels are still 7 points when this is reduced to two columns
 SINGLE_WIDTH = 1.7  # of a lone panel's figure, over the height that the panel may have
@@ -45,9 +45,9 @@ class Cell:
 
     def measure(self) -> None:
         axes, legend = self.axes, self.axes.get_legend()
-        outer = axes.get_tightbbox(ruler_for(axes), bbox_extra_artists=[legend] if legend else [])
-        inner = axes.get_position(original=True).transformed(axes.figure.transFigure)
         dpi = axes.figure.dpi
+        outer = axes.get_tightbbox(ruler_at(dpi), bbox_extra_artists=[legend] if legend else [])
+        inner = axes.get_position(original=True).transformed(axes.figure.transFigure)
         self.left, self.bottom = (max(0, margin / dpi) for margin in inner.min - outer.min)
         self.right, self.top = (max(0, margin / dpi) for margin in outer.max - inner.max)
 

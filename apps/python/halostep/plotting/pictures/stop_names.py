@@ -71,7 +71,7 @@ class StopNames(Artist):  # type: ignore[misc]
             is_blocked = is_outside | overlapping(boxes, taken) | (covered(wide, stops) > 0)
             crossed = covered(boxes, near)
             rivals = covered(wider, np.delete(stops, index, axis=0))  # it could be taken for theirs
-            cost = distances + 18 * (crossed > 0) + 0.3 * crossed + 8 * rivals + 1e6 * is_blocked
+            cost = distances + 26 * (crossed > 0) + 0.3 * crossed + 8 * rivals + 1e6 * is_blocked
             best = int(cost.argmin())
             text.set_alpha(0 if is_blocked[best] else None)
             text.xyann = tuple(offsets[best] / point)
