@@ -1,17 +1,33 @@
-"""halostep-plot never overwrites what a result was made from."""
+"""The options of halostep-plot, which never overwrites what a result was made from."""
 
 import os
-import runpy
 import shutil
+import sys
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 from conftest import EXAMPLES, ROOT, launch
+from halostep import load
+from halostep.plotting import command, draw
+from halostep.plotting.picture_file import is_an_input, write_picture
 from matplotlib.figure import Figure
+from matplotlib.image import imread
+from PIL import Image
 
-PICTURE_FILE = runpy.run_path(str(ROOT / "apps/plot/picture_file.py"))
+OBSTACLE = ROOT / "tests/formats/1/obstacle_result.h5"
+
+
+@pytest.fixture
+def plot(monkeypatch, capsys):
+    """Runs the command in this process, and returns its exit code and its messages."""
+
+    def run(*words):
+        monkeypatch.setattr(sys, "argv", ["halostep-plot", *map(str, words)])
+        return command.main(), capsys.readouterr().err
+
+    return run
 
 
 def test_a_name_without_an_extension_does_not_overwrite_the_image(on_cpu):
@@ -32,7 +48,7 @@ def test_files_behind_links_and_external_storage_are_inputs(on_cpu):
     os.link("pixels.raw", "hard.png")
     Path("earlier.png").touch()
     for name in ["linked.png", "pixels.raw", "soft.png", "hard.png", "earlier.png"]:
-        is_input = PICTURE_FILE["is_an_input"](Path(name), Path("a.h5"), is_named=True)
+        is_input = is_an_input(Path(name), load("a.h5")._whole(), Path("a.h5"), is_named=True)
         assert is_input == (name != "earlier.png"), name
 
 
@@ -42,8 +58,57 @@ def test_a_picture_is_replaced_whole_or_not_at_all():
     broken = Figure()
     broken.suptitle(r"$\unknown$")
     with pytest.raises(ValueError):
-        PICTURE_FILE["write_picture"](broken, Path("link.svg"))
+        write_picture(broken, Path("link.svg"))
     assert Path("a.svg").read_text() == "earlier"
-    PICTURE_FILE["write_picture"](Figure(), Path("link.svg"))
+    write_picture(Figure(), Path("link.svg"))
     assert Path("a.svg").read_text().endswith("</svg>\n") and Path("link.svg").is_symlink()
     assert sorted(os.listdir()) == ["a.svg", "link.svg"]
+
+
+def test_a_result_in_python_does_not_overwrite_hdf5_files():
+    shutil.copy(OBSTACLE, "a.png")
+    shutil.copy(OBSTACLE.with_name("obstacle_sealed.h5"), "sealed.png")
+    result = load("a.png")
+    with pytest.raises(ValueError, match="would overwrite the result"):
+        result.plot("a.png")
+    with pytest.raises(ValueError, match="would overwrite an input"):
+        draw(result._whole(), "sealed.png")
+
+
+def test_each_choice_has_an_option_that_takes_negative_numbers(plot):
+    options = "--panel xy --quantity u --at -1e-3 .5 0.5 --slice z=0.6 --range -2.5e-2 auto"
+    options += " --cmap gray --units length=mm,quantity=K --title Sag --size 4 3 --dpi 50"
+    assert plot(OBSTACLE, "-o", "a", *options.split()) == (0, "")
+    choices = {"panel": "xy", "slice": "z=0.6", "range": (-0.025, None), "cmap": "gray"}
+    choices.update(units={"length": "mm", "quantity": "K"}, title="Sag", size=(4, 3), dpi=50)
+    load(OBSTACLE).plot("b.png", **choices)
+    assert imread("a.png").shape == (150, 200, 4)
+    assert np.array_equal(imread("a.png"), imread("b.png"))
+
+
+@pytest.mark.parametrize("words, message", [
+    ("--panel side", "there is no panel 'side'; this result has xy, xz, yz, profile and"),
+    ("--panel xy -o absent/a.png", "cannot write absent/a.png: No such file or directory"),
+    ("-o a.doc", "cannot write a.doc: the formats of a picture are"),
+    ("--animate", "a.h5 is not a series"),
+    ("--animate -o a.pdf", "cannot write a.pdf: the formats of an animation are gif,"),
+])
+def test_a_mistake_gives_one_message_and_no_file(plot, words, message):
+    shutil.copy(OBSTACLE, "a.h5")
+    code, said = plot("a.h5", *words.split())
+    assert code == 2 and said.startswith("halostep: " + message) and said.count("\n") == 1
+    assert os.listdir() == ["a.h5"]
+
+
+def test_a_missing_library_is_named():
+    script = "import sys; sys.modules['matplotlib'] = None; import halostep.plotting.command as c"
+    done = launch(sys.executable, "-c", script + "; c.main()", "a.h5")
+    assert done.stderr.startswith("halostep: plotting needs Python's h5py and matplotlib")
+
+
+def test_an_animation_has_the_steps_of_its_own_run_only(on_cpu, plot):
+    on_cpu.solve(grid="9x9", source=1, steps=4, dt=0.01, output="a.h5", output_every=2)
+    shutil.copy("a_00000002.h5", "a_00000003.h5")
+    assert plot("a.h5", "--animate", "--panel", "xy", "--fps", "4", "--dpi", "40") == (0, "")
+    with Image.open("a.gif") as movie:
+        assert (movie.n_frames, movie.info["duration"]) == (3, 250)

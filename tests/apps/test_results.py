@@ -168,8 +168,8 @@ def test_the_picture_shows_the_contact_set(on_cpu):
 
     def marked_pixels(**problem):
         on_cpu.solve(output="a.h5", **problem)
-        assert launch("halostep-plot", "a.h5", "-o", "a.png").returncode == 0
-        red, green, blue, _ = imread("a.png")[60:400].T
+        assert launch("halostep-plot", "a.h5", "--panel", "xy", "-o", "a.png").returncode == 0
+        red, green, blue, _ = imread("a.png").T
         return ((red > 0.9) & (green < 0.4) & (blue < 0.1)).sum()
 
     assert marked_pixels(config=EXAMPLES / "dome.ini", grid=33) > 500
