@@ -10,7 +10,7 @@ from ..parts.values import Values
 
 ANGLES = np.radians([0, 180, 90, 270, 45, 135, 315, 225, 20, 160, 340, 200, 70, 110, 290, 250])
 DISTANCES = (4, 11, 20, 32)  # points; beyond the first, a line leads from the stop to its name
-SAMPLES_PER_LEG = 40
+SAMPLES_PER_LEG, SAMPLES_PER_LEADER = 40, 10
 
 
 def covered(boxes: Values, points: Values) -> Values:
@@ -71,10 +71,14 @@ class StopNames(Artist):  # type: ignore[misc]
             is_blocked = is_outside | overlapping(boxes, taken) | (covered(wide, stops) > 0)
             crossed = covered(boxes, near)
             rivals = covered(wider, np.delete(stops, index, axis=0))  # it could be taken for theirs
-            cost = distances + 26 * (crossed > 0) + 0.3 * crossed + 8 * rivals + 1e6 * is_blocked
-            best = int(cost.argmin())
+            leaders = np.linspace(stop, stop + offsets, SAMPLES_PER_LEADER, axis=1)
+            dots = np.repeat(leaders.reshape(-1, 1, 2), 2, axis=1)  # as boxes without an area
+            strikes_a_name = overlapping(dots, taken).reshape(len(boxes), -1).any(axis=1)
+            cost = distances + 20 * (crossed > 0) + 0.3 * crossed + 8 * rivals + 40 * strikes_a_name
+            best = int((cost + 1e6 * is_blocked).argmin())
             text.set_alpha(0 if is_blocked[best] else None)
             text.xyann = tuple(offsets[best] / point)
             text.arrow_patch.set_visible(distances[best] > DISTANCES[0] and not is_blocked[best])
             if not is_blocked[best]:
                 taken = np.concatenate([taken, boxes[best:best + 1]])
+                legs = np.concatenate([legs, leaders[best]])
