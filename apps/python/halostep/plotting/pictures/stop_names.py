@@ -44,7 +44,7 @@ class StopNames(Artist):  # type: ignore[misc]
             "va": "center",
             "in_layout": False,
             "arrowprops": {"arrowstyle": "-", "linewidth": 0.4, "color": "0.4", "shrinkA": 0},
-            "bbox": {"pad": 0, "visible": False},
+            "bbox": {"pad": 0, "facecolor": "white", "alpha": 0.8, "linewidth": 0},
         }
         self.texts = [axes.annotate(name, xy, (0, 0), **style) for name, xy in zip(names, stops)]
         self.set_in_layout(False)
@@ -77,6 +77,7 @@ class StopNames(Artist):  # type: ignore[misc]
             cost = distances + 20 * (crossed > 0) + 0.3 * crossed + 8 * rivals + 40 * strikes_a_name
             best = int((cost + 1e6 * is_blocked).argmin())
             text.set_alpha(0 if is_blocked[best] else None)
+            text.get_bbox_patch().set_visible(crossed[best] > 0 and not is_blocked[best])
             text.xyann = tuple(offsets[best] / point)
             text.arrow_patch.set_visible(distances[best] > DISTANCES[0] and not is_blocked[best])
             if not is_blocked[best]:
