@@ -1,6 +1,7 @@
 halostep_layer(core
   big_integer.cpp
   device.cpp
+  device_view.cpp
   formula.cpp
   grid_function.cpp
   detail/device/bandwidth.cpp

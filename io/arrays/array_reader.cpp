@@ -1,8 +1,5 @@
 #include <halostep/io/arrays/array_reader.hpp>
 
-#include <bit>
-#include <cstring>
-
 #include <fmt/ranges.h>
 
 #include <halostep/core/detail/assert.hpp>
@@ -22,28 +19,20 @@ StoredArray open_stored_array(const std::filesystem::path& file, const std::stri
   }
 }
 
-/// Copies a strided box into packed memory. A constant `Width` lets memcpy become one move.
-template <std::size_t Width>
-void pack_strided(const char* from, std::span<const std::size_t> count,
-                  std::span<const std::ptrdiff_t> strides, std::ptrdiff_t first, char* to) {
-  const auto step = strides.back() * static_cast<std::ptrdiff_t>(Width);
-  const auto length = static_cast<std::ptrdiff_t>(count.back());
-  for_each_offset(count.first(count.size() - 1), strides, first, [&](std::ptrdiff_t row) {
-    for (std::ptrdiff_t i = 0; i < length; ++i, to += Width)
-      std::memcpy(to, from + row * Width + i * step, Width);
-  });
-}
-
 }  // namespace
 
 ArrayReader::ArrayReader(const std::filesystem::path& file, const std::string& name)
     : ArrayReader(open_stored_array(file, name)) {}
 
-ArrayReader::ArrayReader(StoredArray stored)
+ArrayReader::ArrayReader(const MemoryArray& array, std::string label)
+    : ArrayReader(stored_memory(array, std::move(label)), cf_axes_of(array)) {}
+
+ArrayReader::ArrayReader(StoredArray stored, std::vector<CfAxis> axes)
     : stored_(std::make_shared<StoredArray>(std::move(stored))) {
   const hid_t dataset = stored_->dataset;
-  stored_axes_ = std::make_shared<std::vector<CfAxis>>(
-      dataset < 0 ? std::vector<CfAxis>(stored_->shape.size()) : cf_axes_of(dataset));
+  axes.resize(stored_->shape.size());
+  stored_axes_ =
+      std::make_shared<std::vector<CfAxis>>(dataset < 0 ? std::move(axes) : cf_axes_of(dataset));
   if (dataset >= 0) encoding_ = CfEncoding(dataset, label());
   for (int place = 0; const CfAxis& axis : *stored_axes_) {
     axes_.push_back({stored_->shape[place], stored_->chunk[place], axis.name, axis.role, place});
@@ -59,15 +48,28 @@ Extents ArrayReader::shape() const {
 }
 
 std::string ArrayReader::text_attribute(const std::string& name) const {
-  return stored_->dataset < 0 ? "" : hdf5::text_attribute(stored_->dataset, name);
+  if (stored_->dataset >= 0) return hdf5::text_attribute(stored_->dataset, name);
+  return stored_->attributes.contains(name) ? stored_->attributes.at(name) : "";
 }
 
 std::optional<ArrayReader> ArrayReader::coordinates(std::size_t axis) const {
   if (axes_[axis].stored < 0) return std::nullopt;
-  const hid_t scale = (*stored_axes_)[axes_[axis].stored].coordinates;
+  const CfAxis& stored = (*stored_axes_)[axes_[axis].stored];
+  if (!stored.in_memory.coordinates.empty()) return coordinates_in_memory(stored.in_memory);
+  const hid_t scale = stored.coordinates;
   if (scale < 0) return std::nullopt;
   return ArrayReader(stored_dataset(hdf5::Handle(H5Oopen(scale, ".", H5P_DEFAULT)),
                                     hdf5::file_of(scale).string() + ":" + hdf5::path_of(scale)));
+}
+
+ArrayReader ArrayReader::coordinates_in_memory(const MemoryArray::Axis& axis) const {
+  StoredArray values = stored_memory({.data = std::as_bytes(std::span(axis.coordinates)).data(),
+                                      .shape = {axis.coordinates.size()}},
+                                     fmt::format("{}'s \"{}\"", label(), excerpt(axis.name)));
+  values.read = [owner = stored_axes_, read = std::move(values.read)](
+                    const Hyperslab& box, hid_t type, void* to) { read(box, type, to); };
+  values.attributes = axis.attributes;
+  return ArrayReader(std::move(values));
 }
 
 ArrayReader ArrayReader::arranged(std::span<const int> order) const {
@@ -105,11 +107,10 @@ void ArrayReader::read_stored(const Hyperslab& box, hid_t type, void* to) const 
   }
   if (strides == strides_of(box.count)) return stored_->read(stored, type, to);
   const std::size_t width = H5Tget_size(type);
-  HALOSTEP_ASSERT(std::has_single_bit(width) && width <= 8);
-  std::vector<char> numbers(box.size() * width);
+  std::vector<std::byte> numbers(box.size() * width);
   stored_->read(stored, type, numbers.data());
-  constexpr std::array pack{pack_strided<1>, pack_strided<2>, pack_strided<4>, pack_strided<8>};
-  pack[std::countr_zero(width)](numbers.data(), box.count, strides, first, static_cast<char*>(to));
+  for (std::ptrdiff_t& stride : strides) stride *= static_cast<std::ptrdiff_t>(width);
+  pack_strided(&numbers[first * width], width, box.count, strides, static_cast<std::byte*>(to));
 }
 
 void ArrayReader::read(const Hyperslab& box, std::span<double> values) const {

@@ -9,10 +9,10 @@
 
 namespace halostep {
 
-/// An array of numbers in a user's HDF5, netCDF-4, MATLAB 7.3 or NumPy file, as its writer meant
-/// it. Its axes are in the order in which the writer lists them, so a MATLAB column is (n, 1).
-/// Each rank opens it for itself, and reads only the boxes that it asks for. Copies share the open
-/// file. Failures are input errors that name the file and the dataset.
+/// An array of numbers in a user's HDF5, netCDF-4, MATLAB 7.3 or NumPy file, or in memory, as its
+/// writer meant it. Its axes are in the order in which the writer lists them, so a MATLAB column is
+/// (n, 1). Each rank opens it for itself, and reads only the boxes that it asks for. Copies share
+/// the open file. Failures are input errors that name the file and the dataset.
 class ArrayReader {
  public:
   struct Axis {
@@ -26,6 +26,8 @@ class ArrayReader {
 
   /// `name` is a dataset's path in the file, and is empty for a NumPy file.
   ArrayReader(const std::filesystem::path& file, const std::string& name);
+  /// The array's numbers must outlive the reader.
+  ArrayReader(const MemoryArray& array, std::string label);
 
   /// FILE:NAME, for messages.
   [[nodiscard]] const std::string& label() const { return stored_->label; }
@@ -59,7 +61,9 @@ class ArrayReader {
   void refuse_nan(const Hyperslab& box, std::span<const double> values) const;
 
  private:
-  explicit ArrayReader(StoredArray stored);
+  /// A dataset has axes of its own.
+  explicit ArrayReader(StoredArray stored, std::vector<CfAxis> axes = {});
+  [[nodiscard]] ArrayReader coordinates_in_memory(const MemoryArray::Axis& axis) const;
   [[nodiscard]] Hyperslab stored_box(const Hyperslab& box) const;
 
   std::shared_ptr<const StoredArray> stored_;

@@ -31,17 +31,22 @@ std::string base_name_of(hid_t dataset) {
   return path.substr(path.rfind('/') + 1);
 }
 
-AxisRole role_of_scale(hid_t scale) {
-  const auto text = [&](const char* name) { return hdf5::text_attribute(scale, name); };
+/// `text` gives an attribute of the coordinates, or "".
+AxisRole role_of_coordinates(const std::string& name,
+                             const std::function<std::string(const char*)>& text) {
   // The unit "t" is the tonne.
   const std::string units = text("units").starts_with("degree") ? text("units") : "";
-  for (const std::string& word :
-       {text("axis"), base_name_of(scale), text("NAME"), text("standard_name"), units}) {
+  for (const std::string& word : {text("axis"), name, text("NAME"), text("standard_name"), units}) {
     if (role_of_word(word) != AxisRole::unknown) return role_of_word(word);
   }
   if (text("units").find(" since ") != std::string::npos) return AxisRole::time;
   const bool is_vertical = !text("positive").empty() || text("standard_name") == "height";
   return is_vertical ? AxisRole::z : AxisRole::unknown;
+}
+
+AxisRole role_of_scale(hid_t scale) {
+  return role_of_coordinates(base_name_of(scale),
+                             [&](const char* name) { return hdf5::text_attribute(scale, name); });
 }
 
 bool has_one_axis_of(hid_t dataset, std::size_t length) {
@@ -137,6 +142,17 @@ std::vector<CfAxis> cf_axes_of(hid_t dataset) {
   if (!has_sound_axis_attributes(dataset)) return axes;
   for (unsigned axis = 0; axis < shape.size(); ++axis)
     axes[axis] = cf_axis_of(dataset, axis, shape[axis]);
+  return axes;
+}
+
+std::vector<CfAxis> cf_axes_of(const MemoryArray& array) {
+  std::vector<CfAxis> axes;
+  for (const MemoryArray::Axis& axis : array.axes) {
+    const AxisRole role = role_of_coordinates(axis.name, [&](const char* name) {
+      return axis.attributes.contains(name) ? axis.attributes.at(name) : "";
+    });
+    axes.push_back({.name = axis.name, .role = role, .in_memory = axis});
+  }
   return axes;
 }
 

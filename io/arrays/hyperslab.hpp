@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <numeric>
 #include <span>
@@ -45,6 +46,11 @@ void for_each_offset(std::span<const std::size_t> count, std::span<const std::pt
     }
   }
 }
+
+/// Copies `count` elements on each axis into packed memory. An element has a `width` of 1, 2, 4 or
+/// 8 bytes, and the strides are in bytes.
+void pack_strided(const std::byte* from, std::size_t width, std::span<const std::size_t> count,
+                  std::span<const std::ptrdiff_t> strides, std::byte* to);
 
 /// A box of an array with any number of axes.
 struct Hyperslab {

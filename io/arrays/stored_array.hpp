@@ -1,11 +1,11 @@
 #pragma once
 
-#include <halostep/io/arrays/hyperslab.hpp>
+#include <halostep/io/arrays/memory_array.hpp>
 #include <halostep/io/hdf5/hdf5.hpp>
 
 namespace halostep {
 
-/// An array of numbers as it lies in a file. ArrayReader gives it its meaning.
+/// An array of numbers as it lies in a file or in memory. ArrayReader gives it its meaning.
 struct StoredArray {
   std::string label;
   Extents shape;
@@ -16,6 +16,7 @@ struct StoredArray {
   hdf5::Handle dataset{};        ///< which has the attributes; a NumPy file has none
   /// Converts a box that is not empty to an HDF5 memory type.
   std::function<void(const Hyperslab&, hid_t type, void* to)> read{};
+  std::map<std::string, std::string> attributes{};  ///< of an array that has no dataset
 };
 
 /// The `chunk` of an array that lies in one piece: only its slowest axis splits at no cost.
@@ -29,5 +30,6 @@ inline Extents contiguous_chunk(Extents shape) {
 /// These throw input errors.
 StoredArray stored_dataset(hdf5::Handle dataset, std::string label);
 StoredArray stored_npy(const std::filesystem::path& path);
+StoredArray stored_memory(const MemoryArray& array, std::string label);
 
 }  // namespace halostep

@@ -19,7 +19,12 @@ Extents extents_of(Index3 index) {
 }  // namespace
 
 GridDataset::GridDataset(const std::filesystem::path& file, const std::string& name)
-    : file_(file), group_(name.substr(0, name.rfind('/') + 1)), array_(file, name) {
+    : GridDataset(ArrayReader(file, name)) {
+  file_ = file;
+  group_ = name.substr(0, name.rfind('/') + 1);
+}
+
+GridDataset::GridDataset(ArrayReader array) : array_(std::move(array)) {
   file_shape_ = array_.shape();
   std::vector<int> order = grid_axis_order(array_);
   require(!order.empty() && order.size() <= 3 &&
@@ -43,7 +48,7 @@ Index3 GridDataset::shape() const {
 }
 
 std::optional<AxisCoordinates> GridDataset::coordinates(int axis) const {
-  if (attached_[axis] || array_.coordinates(2 - axis)) return attached_[axis];
+  if (attached_[axis] || is_in_memory() || array_.coordinates(2 - axis)) return attached_[axis];
   for (const std::string& group : {group_, std::string("/")}) {
     if (auto found = read_coordinates(optional_array(file_, group + "xyz"[axis]), shape()[axis]))
       return found;

@@ -10,7 +10,10 @@ namespace halostep {
 class GridDataset {
  public:
   GridDataset(const std::filesystem::path& file, const std::string& name);
+  /// For an array in memory.
+  explicit GridDataset(ArrayReader array);
 
+  [[nodiscard]] bool is_in_memory() const { return file_.empty(); }
   [[nodiscard]] const ArrayReader& array() const { return array_; }
   [[nodiscard]] Index3 shape() const;
   /// Those of the grid's x, y or z. An axis that has none attached takes the file's dataset of that

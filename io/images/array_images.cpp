@@ -64,9 +64,14 @@ float white_of(const ArrayReader& array) {
 
 }  // namespace
 
-ArrayImages::ArrayImages(const std::filesystem::path& file, std::string name)
-    : name_(name.empty() && !has_extension(file, {".npy"}) ? only_image_in(file) : std::move(name)),
-      frames_(as_image_stack({file, name_}), max_image_block_bytes, image_blocks) {
+ArrayImages ArrayImages::open(const std::filesystem::path& file, std::string name) {
+  if (name.empty() && !has_extension(file, {".npy"})) name = only_image_in(file);
+  return {ArrayReader(file, name), name};
+}
+
+ArrayImages::ArrayImages(ArrayReader pixels, std::string name)
+    : name_(std::move(name)),
+      frames_(as_image_stack(std::move(pixels)), max_image_block_bytes, image_blocks) {
   const ArrayReader& array = frames_.array();
   format_ = {static_cast<int>(array.shape().back()), white_of(array),
              !array.encoding().is_identity()};

@@ -10,7 +10,9 @@ namespace halostep {
 class ArrayImages {
  public:
   /// Without a name, the file must be a NumPy file or hold only one such dataset.
-  ArrayImages(const std::filesystem::path& file, std::string name);
+  static ArrayImages open(const std::filesystem::path& file, std::string name);
+  /// `name` is that of its dataset, if it has one.
+  ArrayImages(ArrayReader pixels, std::string name);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::size_t frames() const { return frames_.array().axes().front().length; }

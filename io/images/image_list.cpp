@@ -31,10 +31,13 @@ ImagePlace place_named(const std::filesystem::path& name) {
 class ImageList::SharedArrayReader {
  public:
   template <class Work>
-  auto with(const ImagePlace& place, const Work& work) {
+  auto with(const Entry& entry, const Work& work) {
     const std::scoped_lock lock(mutex_);
+    if (entry.array) return work(*entry.array);
+    const ImagePlace& place = entry.place;
     if (!open_ || place.file != file_ || place.dataset != open_->name()) {
-      open_.emplace(place.file, place.dataset);
+      open_.reset();
+      open_.emplace(ArrayImages::open(place.file, place.dataset));
       file_ = place.file;
     }
     return work(*open_);
@@ -55,6 +58,11 @@ void ImageList::append(const std::filesystem::path& name) {
 
 void ImageList::append(Image image) {
   entries_.push_back({size_++, {}, {}, std::make_shared<const Image>(std::move(image))});
+}
+
+void ImageList::append(const MemoryArray& pixels, std::string label) {
+  const auto images = std::make_shared<ArrayImages>(ArrayReader(pixels, std::move(label)), "");
+  add_frames({.first = size_, .place = {}, .array = images}, images->frames(), "an array");
 }
 
 void ImageList::attempt(const std::filesystem::path& name, decltype(&ImageList::add_file) add) {
@@ -86,13 +94,17 @@ void ImageList::add_file(const std::filesystem::path& name) {
   Entry entry{size_, place_named(name)};
   std::size_t frames = 1;
   if (!entry.place.dataset.empty() || has_array_name(entry.place.file)) {
-    array_reader_->with(entry.place, [&](const ArrayImages& images) {
+    array_reader_->with(entry, [&](const ArrayImages& images) {
       entry.place.dataset = images.name();
       frames = images.frames();
     });
   }
+  add_frames(std::move(entry), frames, name.string());
+}
+
+void ImageList::add_frames(Entry entry, std::size_t frames, const std::string& name) {
   require(std::cmp_less_equal(frames, max_images - size_),
-          "{} brings the run over its limit of {} images", name.string(), max_images);
+          "{} brings the run over its limit of {} images", name, max_images);
   size_ += static_cast<std::int64_t>(frames);
   entries_.push_back(std::move(entry));
 }
@@ -105,7 +117,7 @@ const ImageList::Entry& ImageList::entry_of(std::int64_t index) const {
 std::vector<std::filesystem::path> ImageList::files() const {
   std::vector<std::filesystem::path> all;
   for (const Entry& entry : entries_) {
-    if (!entry.in_memory) all.push_back(entry.place.file);
+    if (!entry.in_memory && !entry.array) all.push_back(entry.place.file);
   }
   return all;
 }
@@ -120,11 +132,13 @@ Image ImageList::open(std::int64_t index) const {
   if (!entry.error.empty()) throw input_error(entry.error);
   if (entry.in_memory) return *entry.in_memory;
   const ImagePlace where = place(index);
-  if (where.dataset.empty() && !has_array_name(where.file)) return open_image_file(where.file);
+  if (!entry.array && where.dataset.empty() && !has_array_name(where.file))
+    return open_image_file(where.file);
   Image image =
-      array_reader_->with(where, [&](const ArrayImages& all) { return all.header(where.frame); });
-  image.read = [reader = array_reader_, where](int first, int count, void* to) {
-    reader->with(where, [&](ArrayImages& all) { all.read_rows(where.frame, first, count, to); });
+      array_reader_->with(entry, [&](const ArrayImages& all) { return all.header(where.frame); });
+  image.read = [reader = array_reader_, entry, frame = where.frame](int first, int count,
+                                                                    void* to) {
+    reader->with(entry, [&](ArrayImages& all) { all.read_rows(frame, first, count, to); });
   };
   return image;
 }

@@ -6,8 +6,11 @@
 #include <vector>
 
 #include <halostep/core/image.hpp>
+#include <halostep/io/arrays/memory_array.hpp>
 
 namespace halostep {
+
+class ArrayImages;
 
 /// Where an image is kept.
 struct ImagePlace {
@@ -28,6 +31,8 @@ class ImageList {
   void append(const std::filesystem::path& name);
   /// Adds an image that is in memory. Its place has no file.
   void append(Image image);
+  /// The same for the images of an array. One that has the wrong shape is an error at once.
+  void append(const MemoryArray& pixels, std::string label);
 
   [[nodiscard]] std::int64_t size() const { return size_; }
   [[nodiscard]] std::vector<std::filesystem::path> files() const;
@@ -41,11 +46,13 @@ class ImageList {
     ImagePlace place;
     std::string error{};
     std::shared_ptr<const Image> in_memory{};
+    std::shared_ptr<ArrayImages> array{};  ///< in memory
   };
   class SharedArrayReader;
 
   void add_folder(const std::filesystem::path& folder);
   void add_file(const std::filesystem::path& name);
+  void add_frames(Entry entry, std::size_t frames, const std::string& name);
   /// A name that cannot be added counts as one image, which cannot be opened.
   void attempt(const std::filesystem::path& name, decltype(&ImageList::add_file) add);
   [[nodiscard]] const Entry& entry_of(std::int64_t index) const;

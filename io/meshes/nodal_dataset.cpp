@@ -25,8 +25,13 @@ ArrayReader as_nodal_series(const ArrayReader& array, std::int64_t nodes) {
 
 NodalDataset::NodalDataset(const std::filesystem::path& path, const std::string& name,
                            RowRange nodes)
-    : nodes_(nodes),
-      frames_(as_nodal_series({path, name}, nodes.total), max_nodal_read_ahead_bytes) {
+    : NodalDataset({path, name}, nodes) {
+  if (!times_.empty() && !has_own_times_)
+    take_times(optional_array(path, name.substr(0, name.rfind('/') + 1) + "time"));
+}
+
+NodalDataset::NodalDataset(const ArrayReader& values, RowRange nodes)
+    : nodes_(nodes), frames_(as_nodal_series(values, nodes.total), max_nodal_read_ahead_bytes) {
   constexpr std::size_t max_times = 1'000'000;
   const ArrayReader& array = frames_.array();
   const ArrayReader::Axis& axis = array.axes().front();
@@ -35,8 +40,7 @@ NodalDataset::NodalDataset(const std::filesystem::path& path, const std::string&
           "{} has {} times, but it must have from 1 to {}", array.label(), axis.length, max_times);
   times_.resize(axis.length);
   std::iota(times_.begin(), times_.end(), 0);
-  if (axis.role == AxisRole::time && take_times(array.coordinates(0))) return;
-  take_times(optional_array(path, name.substr(0, name.rfind('/') + 1) + "time"));
+  has_own_times_ = axis.role == AxisRole::time && take_times(array.coordinates(0));
 }
 
 bool NodalDataset::take_times(const std::optional<ArrayReader>& variable) {

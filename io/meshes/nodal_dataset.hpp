@@ -10,6 +10,7 @@ namespace halostep {
 class NodalDataset {
  public:
   NodalDataset(const std::filesystem::path& path, const std::string& name, RowRange nodes);
+  NodalDataset(const ArrayReader& values, RowRange nodes);
 
   /// Of a series: the coordinates of its time axis, or the dataset "time" beside it if that fits,
   /// or else 0, 1, 2 and so on.
@@ -26,6 +27,7 @@ class NodalDataset {
   ReadAhead frames_;
   std::vector<double> times_;
   std::string time_units_;
+  bool has_own_times_ = false;
 };
 
 }  // namespace halostep

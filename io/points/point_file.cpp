@@ -53,14 +53,20 @@ void broadcast(const Communicator& comm, InputTable& table, std::span<const Want
 
 bool is_molecule(const std::filesystem::path& path) { return has_extension(path, {".pqr"}); }
 
-InputTable read_points(const Communicator& comm, const std::filesystem::path& path,
-                       const std::string& length_unit, std::span<const WantedColumn> others,
-                       const CsvDialect& dialect) {
-  const ProfileRange range("io: read points");
+std::vector<WantedColumn> point_columns(const std::string& length_unit,
+                                        std::span<const WantedColumn> others) {
   std::vector<WantedColumn> wanted;
   for (const char* axis : {"x", "y", "z"})
     wanted.push_back({axis, WantedColumn::Kind::required, length_unit});
   wanted.insert(wanted.end(), others.begin(), others.end());
+  return wanted;
+}
+
+InputTable read_points(const Communicator& comm, const std::filesystem::path& path,
+                       const std::string& length_unit, std::span<const WantedColumn> others,
+                       const CsvDialect& dialect) {
+  const ProfileRange range("io: read points");
+  const std::vector<WantedColumn> wanted = point_columns(length_unit, others);
   const TablePath place = split_table_path(path);
   const auto open = [&] {
     ArrayTable source(place, "position");

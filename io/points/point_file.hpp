@@ -13,6 +13,10 @@ namespace halostep {
 /// Whether a file is a PQR molecule, whose units are angstroms and elementary charges.
 bool is_molecule(const std::filesystem::path& path);
 
+/// The columns x, y and z, in `length_unit`, followed by `others`.
+std::vector<WantedColumn> point_columns(const std::string& length_unit,
+                                        std::span<const WantedColumn> others);
+
 /// Reads points from a CSV or PQR file, or from FILE.h5 or FILE.h5:/group, on the first rank, and
 /// gives them to all. The table has the columns x, y and z, in `length_unit`, and those of `others`
 /// that the file has. Collective.

@@ -79,6 +79,7 @@ void add_atom(InputTable& table, const PqrAtom& atom, std::int64_t line) {
   table.columns["y"].push_back(atom.position[1]);
   table.columns["z"].push_back(atom.position[2]);
   table.columns["charge"].push_back(atom.charge);
+  table.columns["radius"].push_back(atom.radius);
   table.lines.push_back(line);
 }
 

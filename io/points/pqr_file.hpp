@@ -4,8 +4,8 @@
 
 namespace halostep {
 
-/// The columns x, y, z and charge of a molecule's atoms, in angstroms and elementary charges.
-/// `file_name` is for messages.
+/// The columns x, y, z, charge and radius of a molecule's atoms, in angstroms and elementary
+/// charges. `file_name` is for messages.
 InputTable parse_pqr(std::string_view text, const std::string& file_name);
 
 /// Throws the input error that tells how to turn a PDB file into a PQR file.

@@ -189,11 +189,13 @@ Checkpoint read_checkpoint(const Communicator& comm, const std::filesystem::path
   return std::move(contents.checkpoint);
 }
 
-std::uint64_t checksum_of(const Communicator& comm, Index3 shape, const BoxReader<double>& read) {
+std::uint64_t checksum_of(const Communicator& comm, Index3 shape, const BoxReader<double>& read,
+                          std::optional<Box> held) {
   Checksum sum;
   comm.collective_try([&] {
     std::vector<double> values;
-    const Box share = Decomposition::of_any_size(shape, comm.size(), {}).owned(comm.rank());
+    const Box share =
+        held ? *held : Decomposition::of_any_size(shape, comm.size(), {}).owned(comm.rank());
     for (const Box& slab : staging_pieces(share)) {
       values.resize(slab.size());
       read(slab, values);

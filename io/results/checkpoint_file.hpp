@@ -24,7 +24,8 @@ void write_checkpoint(const Communicator& comm, const std::filesystem::path& pat
 /// The state's arrays keep the file open. Collective.
 Checkpoint read_checkpoint(const Communicator& comm, const std::filesystem::path& path);
 
-/// Of an array that the ranks read in equal shares. Collective.
-std::uint64_t checksum_of(const Communicator& comm, Index3 shape, const BoxReader<double>& read);
+/// Of an array that the ranks read in equal shares, unless each has `held` a block. Collective.
+std::uint64_t checksum_of(const Communicator& comm, Index3 shape, const BoxReader<double>& read,
+                          std::optional<Box> held = {});
 
 }  // namespace halostep

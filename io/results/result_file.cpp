@@ -48,9 +48,7 @@ Handle write_scale(hid_t parent, const Column& column) {
 }
 
 Handle write_component_scale(hid_t parent, int components) {
-  std::vector<std::int64_t> numbers(components);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return write_scale(parent, {"component", numbers});
+  return write_scale(parent, numbering("component", components));
 }
 
 void write_table(hid_t file, const Table& table) {

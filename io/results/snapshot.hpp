@@ -2,6 +2,7 @@
 // The output model: what a command hands over to be written, in any format. It names no solver.
 
 #include <cstdint>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <variant>
@@ -18,6 +19,13 @@ struct Column {
   std::string units{};
   int components = 1;  ///< values per row, which lie together
 };
+
+/// The column 0, 1, 2 and so on.
+inline Column numbering(std::string name, std::size_t rows) {
+  std::vector<std::int64_t> numbers(rows);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return {std::move(name), std::move(numbers)};
+}
 
 /// A group of columns of one length. The first is the dimension scale of the others.
 struct Table {

@@ -38,23 +38,31 @@ ArrayTable open_cities(const TablePath& path, std::vector<std::string>& warnings
   return table;
 }
 
-ArrayReader open_matrix(const TablePath& path) {
-  require(!path.group.empty() || array_format_of(path.file) != ArrayFormat::hdf5,
-          "name the dataset of distances, as in {}:/distance", path.text());
-  ArrayReader array(path.file, path.group);
+void require_square(const ArrayReader& array) {
   const Extents shape = array.shape();
   require(shape.size() == 2 && shape[0] == shape[1] && shape[0] > 0,
           "{}: its shape is ({}), but a matrix of distances is square", array.label(),
           fmt::join(shape, ", "));
   require(shape[0] <= Cities::most_in_a_matrix, "{}: a matrix is limited to {} cities",
           array.label(), int{Cities::most_in_a_matrix});
+}
+
+ArrayReader open_matrix(const TablePath& path) {
+  require(!path.group.empty() || array_format_of(path.file) != ArrayFormat::hdf5,
+          "name the dataset of distances, as in {}:/distance", path.text());
+  ArrayReader array(path.file, path.group);
+  require_square(array);
   return array;
 }
 
-CityFile matrix_in(const ArrayReader& array) {
+}  // namespace
+
+CityFile matrix_in(const ArrayReader& array, std::vector<std::string> names) {
+  require_square(array);
   const Hyperslab whole = Hyperslab::whole(array.shape());
   CityFile file{.cities = {.metric = Metric::matrix, .weights = array.read(whole)},
-                .unit = array.text_attribute("units")};
+                .unit = array.text_attribute("units"),
+                .names = std::move(names)};
   std::vector<double>& weights = file.cities.weights;
   for (std::size_t i = 0; i < weights.size(); i += whole.count[0] + 1) weights[i] = 0;
   array.refuse_nan(whole, weights);
@@ -67,8 +75,6 @@ CityFile matrix_in(const ArrayReader& array) {
   check_matrix_totals(file, array.label(), {});
   return file;
 }
-
-}  // namespace
 
 CityFile read_array_cities(const Communicator& comm, const TablePath& path) {
   std::vector<std::string> warnings;

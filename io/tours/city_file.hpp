@@ -10,6 +10,8 @@
 
 namespace halostep {
 
+class ArrayReader;
+
 /// A file's cities, and what it takes to give them back to the user in another order.
 struct CityFile {
   Cities cities;                        ///< a matrix has points if the file gives some to draw
@@ -48,6 +50,7 @@ CityFile parse_csv_matrix(std::string_view text, const std::string& file_name,
                           const CsvDialect& dialect = {});
 CityFile read_array_cities(const Communicator& comm, const TablePath& path);
 CityFile read_array_matrix(const Communicator& comm, const TablePath& path);
+CityFile matrix_in(const ArrayReader& array, std::vector<std::string> names = {});
 /// Like parse_csv_cities for the rows of a tour, in whose order any row may look like totals.
 CityFile parse_csv_stops(std::string_view text, const std::string& file_name,
                          const CsvDialect& dialect);

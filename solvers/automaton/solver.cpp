@@ -156,4 +156,14 @@ std::optional<Region> Solver::bounds() const { return run_->bounds(); }
 std::optional<Region> Solver::sample() const { return run_->sample(); }
 Window Solver::window(const Region& region) const { return run_->window(region); }
 
+Box input_box(MPI_Comm communicator, const Problem& problem, const Options& options) {
+  const Communicator comm(communicator);
+  return comm.collective_try([&] {
+    validate(problem, options);
+    if (options.method == Method::grid)
+      return cells_of_rank(problem, options, comm.rank(), comm.size());
+    return comm.is_root() ? Box{{}, problem.shape} : Box{};
+  });
+}
+
 }  // namespace halostep::automaton

@@ -113,4 +113,8 @@ class Solver {
   std::unique_ptr<Run> run_;
 };
 
+/// The cells that a Solver of this problem will ask this rank's reader for, if the start is a
+/// reader. Collective, and throws as the Solver does for an invalid problem.
+Box input_box(MPI_Comm communicator, const Problem& problem, const Options& options = {});
+
 }  // namespace halostep::automaton

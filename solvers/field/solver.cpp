@@ -6,7 +6,7 @@
 #include <halostep/comm/detail/mpi/memory_check.hpp>
 #include <halostep/core/detail/device/profile_range.hpp>
 #include <halostep/core/detail/device/stopwatch.hpp>
-#include <halostep/core/detail/grid/boxes.hpp>
+#include <halostep/core/detail/grid/device_reader.hpp>
 #include <halostep/core/detail/text/require.hpp>
 #include <halostep/solvers/field/detail/error_sample.hpp>
 #include <halostep/solvers/field/detail/setup/cost_model.hpp>
@@ -93,13 +93,16 @@ class Solver::Run {
   [[nodiscard]] const Result& result() const { return result_; }
   [[nodiscard]] const Box& owned() const { return targets_.owned(); }
 
-  void read(Range outputs, const Box& box, std::span<double> to) const {
-    require(result_.finished, "the field is not finished yet");
-    require(outputs.first < output_count(scaling_.kernel.form),
-            "the magnetic kernel has no scalar");
-    require_readable_box(box, owned(), outputs.count, to.size());
-    evaluation_->read(targets_, outputs,
-                      outputs.count == 1 ? scaling_.scalar_unit : scaling_.vector_unit, box, to);
+  [[nodiscard]] BoxReader<double> reader(Range outputs) const {
+    const auto write = [this, outputs](const Box& box, std::span<double> to) {
+      require(result_.finished, "the field is not finished yet");
+      require(outputs.first < output_count(scaling_.kernel.form),
+              "the magnetic kernel has no scalar");
+      require_readable_box(box, owned(), outputs.count, to.size());
+      evaluation_->write(targets_, outputs,
+                         outputs.count == 1 ? scaling_.scalar_unit : scaling_.vector_unit, box, to);
+    };
+    return DeviceReader<double>{device_, write};
   }
 
  private:
@@ -217,14 +220,7 @@ void Solver::advance() { run_->advance(); }
 const Result& Solver::result() const { return run_->result(); }
 Box Solver::owned() const { return run_->owned(); }
 
-BoxReader<double> Solver::scalar() const {
-  return [run = run_.get()](const Box& box, std::span<double> to) {
-    run->read({scalar_output, 1}, box, to);
-  };
-}
-
-BoxReader<double> Solver::vector() const {
-  return [run = run_.get()](const Box& box, std::span<double> to) { run->read({0, 3}, box, to); };
-}
+BoxReader<double> Solver::scalar() const { return run_->reader({scalar_output, 1}); }
+BoxReader<double> Solver::vector() const { return run_->reader({0, 3}); }
 
 }  // namespace halostep::field

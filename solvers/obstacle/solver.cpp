@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <halostep/core/detail/device/stopwatch.hpp>
+#include <halostep/core/detail/grid/device_reader.hpp>
 #include <halostep/core/detail/text/require.hpp>
 #include <halostep/solvers/obstacle/detail/data/fields.hpp>
 #include <halostep/solvers/obstacle/detail/data/problem_data.hpp>
@@ -58,8 +59,13 @@ class Solver::Run {
   [[nodiscard]] const FineGrid& fine_grid() const { return fine_grid_; }
   [[nodiscard]] const ProblemData& data() const { return data_; }
 
-  void check_request(const Box& box, std::size_t values) const {
-    require_readable_box(box, fine_grid_.reported(), 1, values);
+  /// A reader of the values that `write(run, box, view)` puts in the device's memory.
+  template <class T, class Write>
+  [[nodiscard]] BoxReader<T> reader(Write write) const {
+    return DeviceReader<T>{fine_grid_.device(), [this, write](const Box& box, std::span<T> to) {
+                             require_readable_box(box, fine_grid_.reported(), 1, to.size());
+                             write(*this, box, packed_view(to.data(), box));
+                           }};
   }
 
  private:
@@ -250,47 +256,47 @@ const Result& Solver::result() const { return run_->result(); }
 Box Solver::owned() const { return run_->fine_grid().reported(); }
 
 BoxReader<double> Solver::solution() const {
-  return [run = run_.get()](const Box& box, std::span<double> to) {
-    run->check_request(box, to.size());
-    read_solution(run->fine_grid(), box, to);
-  };
+  return run_->reader<double>([](const Run& run, const Box& box, View<double> to) {
+    write_solution(run.fine_grid(), box, to);
+  });
 }
 
 BoxReader<double> Solver::obstacle() const {
-  return [run = run_.get()](const Box& box, std::span<double> to) {
-    run->check_request(box, to.size());
-    read_values(run->fine_grid(), run->data().obstacles().lower, box, to);
-  };
+  return run_->reader<double>([](const Run& run, const Box& box, View<double> to) {
+    write_values(run.fine_grid(), run.data().obstacles().lower, box, to);
+  });
 }
 
 BoxReader<double> Solver::upper_obstacle() const {
-  return [run = run_.get()](const Box& box, std::span<double> to) {
-    run->check_request(box, to.size());
-    read_values(run->fine_grid(), run->data().obstacles().upper, box, to);
-  };
+  return run_->reader<double>([](const Run& run, const Box& box, View<double> to) {
+    write_values(run.fine_grid(), run.data().obstacles().upper, box, to);
+  });
 }
 
 BoxReader<std::int8_t> Solver::contact() const {
-  return [run = run_.get()](const Box& box, std::span<std::int8_t> to) {
-    run->check_request(box, to.size());
-    read_contact(run->fine_grid(), run->data().obstacles(), box, to);
-  };
+  return run_->reader<std::int8_t>([](const Run& run, const Box& box, View<std::int8_t> to) {
+    write_contact(run.fine_grid(), run.data().obstacles(), box, to);
+  });
 }
 
 BoxReader<double> Solver::multiplier() const {
-  return [run = run_.get()](const Box& box, std::span<double> to) {
-    run->check_request(box, to.size());
-    run->data().read_multiplier(box, to);
-  };
+  return run_->reader<double>([](const Run& run, const Box& box, View<double> to) {
+    run.data().write_multiplier(box, to);
+  });
 }
 
 BoxReader<std::int8_t> Solver::inside() const {
-  return [run = run_.get()](const Box& box, std::span<std::int8_t> to) {
-    run->check_request(box, to.size());
-    read_inside(run->fine_grid(), box, to);
-  };
+  return run_->reader<std::int8_t>([](const Run& run, const Box& box, View<std::int8_t> to) {
+    write_inside(run.fine_grid(), box, to);
+  });
 }
 
 bool Solver::has_outside() const { return run_->data().has_outside(); }
+
+Box input_box(MPI_Comm communicator, const Problem& problem, const Options& options) {
+  const Communicator comm(communicator);
+  checked_settings(comm, problem, options);
+  return split_grid(comm, problem, options).owned(comm.rank());
+}
 
 }  // namespace halostep::obstacle

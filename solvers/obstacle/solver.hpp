@@ -74,6 +74,11 @@ class Solver {
   std::unique_ptr<Run> run_;
 };
 
+/// The nodes that a Solver of this problem will ask this rank's readers for, and so the block of
+/// grid data that the rank must hold. It calls no reader. Collective, and throws as the Solver does
+/// for an invalid problem.
+Box input_box(MPI_Comm communicator, const Problem& problem, const Options& options = {});
+
 /// The version of PETSc that Method::petsc was built with, such as "3.18.5". It is empty in a build
 /// without PETSc, where that method throws. It needs neither MPI nor PETSc to be started.
 std::string petsc_version();

@@ -1,6 +1,7 @@
 halostep_layer(particles
   solver.cpp
   validation.cpp
+  detail/initial_particles.cu
   detail/motion_monitor.cpp
   detail/mutual_forces.cpp
   detail/pair_sums_cpu.cpp

@@ -16,6 +16,17 @@ struct Dipole {
   Vector3 moment;    ///< Its magnetic moment, in A m^2.
 };
 
+/// Particles in the memory of the solver's Device, which is GPU memory for a GPU. The arrays are as
+/// in Problem, and are read only while the Solver is constructed. Work on your own CUDA streams
+/// that writes them must be complete by then.
+struct DeviceParticles {
+  int count = 0;                        ///< The number of particles.
+  const Vector3* positions = nullptr;   ///< Their initial positions.
+  const Vector3* velocities = nullptr;  ///< Their initial velocities, or null if all are at rest.
+  const double* masses = nullptr;       ///< Their masses.
+  const double* charges = nullptr;      ///< Their charges, or null if all are neutral.
+};
+
 /// Particles that move under their mutual gravitational and Coulomb forces and in external fields.
 ///
 /// The units are SI, and all values must be finite. Every rank must be given the whole problem.
@@ -43,6 +54,12 @@ struct Problem {
   std::optional<double> gravitational_constant{};
   /// Any number of further dipoles, whose fields are added to that of `dipole`.
   std::vector<Dipole> dipoles{};
+  /// The particles, in place of `positions`, `velocities`, `masses` and `charges`, which must then
+  /// be empty. They reach the solver without passing through the host.
+  std::optional<DeviceParticles> on_device{};
+
+  /// The number of particles, in whichever form they are given.
+  [[nodiscard]] std::size_t size() const { return on_device ? on_device->count : positions.size(); }
 };
 
 /// How the forces are computed.

@@ -4,6 +4,7 @@
 #include <halostep/core/detail/device/gpu.hpp>
 #include <halostep/core/detail/device/profile_range.hpp>
 #include <halostep/core/detail/device/stopwatch.hpp>
+#include <halostep/core/detail/grid/device_reader.hpp>
 #include <halostep/core/detail/math/vectors.hpp>
 #include <halostep/core/detail/text/require.hpp>
 #include <halostep/solvers/particles/detail/motion_monitor.hpp>
@@ -22,12 +23,11 @@ constexpr std::int64_t min_steps_between_measurements = 10;
 
 Decomposition partition_particles(const Communicator& comm, const Device& device,
                                   const Problem& problem) {
-  comm.collective_try([&] { validate(problem); });
-  Decomposition blocks =
-      Decomposition::of_list(static_cast<int>(problem.positions.size()), comm.size());
+  comm.collective_try([&] { validate(device, problem); });
+  Decomposition blocks = Decomposition::of_list(static_cast<int>(problem.size()), comm.size());
   constexpr double bytes_each = 5 * sizeof(Body) + 2 * sizeof(Vector3) + sizeof(MotionRecord);
   require_memory(comm, device, bytes_each * MutualForces::block_capacity(blocks),
-                 fmt::format("a list of {} particles", problem.positions.size()));
+                 fmt::format("a list of {} particles", problem.size()));
   return blocks;
 }
 
@@ -72,18 +72,18 @@ class Solver::Run {
         start_time_(problem.start_time),
         measure_every_(
             std::max(min_steps_between_measurements, (steps_ - 1) / max_measurements + 1)),
+        scales_(comm.collective_try([&] { return scales_of(device, problem); })),
         particles_(comm.collective_try([&] {
           return ParticleState(device, problem, blocks_.owned(comm.rank()),
                                MutualForces::block_capacity(blocks_));
         })),
-        forces_(comm, device, problem, options, blocks_),
+        forces_(comm, device, problem, scales_, options, blocks_),
         paths_(comm, device, problem),
-        motion_(comm, device, problem, options, particles_.owned()),
+        motion_(comm, device, problem, scales_, options, particles_.owned()),
         takes_batches_(suits_batches(comm, device, blocks_.shape().x)) {
     if (takes_batches_) {
-      batch_scratch_ = comm.collective_try([&] {
-        return Buffer<double>(device, StepBatch::scratch_per_particle * problem.positions.size());
-      });
+      batch_scratch_ = comm.collective_try(
+          [&] { return Buffer<double>(device, StepBatch::scratch_per_particle * problem.size()); });
     }
     result_.time = start_time_;
     if (!from.empty()) restore(StateArchive::restoring(from));
@@ -111,12 +111,11 @@ class Solver::Run {
     serialize_records(archive);
     paths_.serialize(archive.under("paths"));
     motion_.serialize(archive.under("motion"));
-    for (const auto& [name, read] : {std::pair{"position", &ParticleState::read_positions},
-                                     std::pair{"velocity", &ParticleState::read_velocities}}) {
+    for (const auto& [name, write] : {std::pair{"position", &ParticleState::write_positions},
+                                      std::pair{"velocity", &ParticleState::write_velocities}}) {
       archive.save_array(name, {as_rows({{}, blocks_.shape()}).upper, as_rows(particles_.owned()),
-                                [this, member = read](const Box& rows, std::span<double> to) {
-                                  (particles_.*member)({{rows.lower.z, 0, 0}, {rows.upper.z, 1, 1}},
-                                                       to);
+                                [read = reader(write)](const Box& rows, std::span<double> to) {
+                                  read({{rows.lower.z, 0, 0}, {rows.upper.z, 1, 1}}, to);
                                 }});
     }
     return state;
@@ -124,6 +123,13 @@ class Solver::Run {
 
   [[nodiscard]] const Result& result() const { return result_; }
   [[nodiscard]] const ParticleState& state() const { return particles_; }
+
+  [[nodiscard]] BoxReader<double> reader(decltype(&ParticleState::write_positions) write) const {
+    return DeviceReader<double>{device_, [this, write](const Box& box, std::span<double> to) {
+                                  require_readable_box(box, particles_.owned(), 3, to.size());
+                                  (particles_.*write)(box, reinterpret_cast<Vector3*>(to.data()));
+                                }};
+  }
 
  private:
   /// One step of the drift-kick-drift leapfrog, which is of second order and time-reversible:
@@ -240,6 +246,7 @@ class Solver::Run {
   double start_time_;
   std::int64_t measure_every_;
   std::int64_t measured_at_ = -1;
+  ParticleScales scales_;
   ParticleState particles_;
   MutualForces forces_;
   TrajectoryRecorder paths_;
@@ -265,17 +272,10 @@ const Result& Solver::result() const { return run_->result(); }
 Box Solver::owned() const { return run_->state().owned(); }
 
 BoxReader<double> Solver::positions() const {
-  return [state = &run_->state()](const Box& box, std::span<double> to) {
-    require_readable_box(box, state->owned(), 3, to.size());
-    state->read_positions(box, to);
-  };
+  return run_->reader(&ParticleState::write_positions);
 }
-
 BoxReader<double> Solver::velocities() const {
-  return [state = &run_->state()](const Box& box, std::span<double> to) {
-    require_readable_box(box, state->owned(), 3, to.size());
-    state->read_velocities(box, to);
-  };
+  return run_->reader(&ParticleState::write_velocities);
 }
 
 }  // namespace halostep::particles

@@ -14,7 +14,7 @@ namespace halostep::particles {
 ///
 /// The Solver makes this check itself. A program that reads particles from a file can call it
 /// first, so that its message names the line.
-inline bool is_valid_mass(double mass, double charge) {
+constexpr bool is_valid_mass(double mass, double charge) {
   return mass > 0 || (mass == 0 && charge == 0);
 }
 

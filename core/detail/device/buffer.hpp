@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include <halostep/core/device.hpp>
 
@@ -21,6 +22,14 @@ void zero(const Device& device, void* memory, std::size_t bytes);
 
 /// Copies between any two of the host and the device, and returns when the copy is done.
 void transfer(const Device& device, const void* from, void* to, std::size_t bytes);
+
+/// A copy of values that lie on a device.
+template <class T>
+std::vector<std::remove_const_t<T>> to_host(const Device& device, std::span<T> values) {
+  std::vector<std::remove_const_t<T>> copied(values.size());
+  transfer(device, values.data(), copied.data(), values.size_bytes());
+  return copied;
+}
 
 /// Owns a run of plain values on a device, zero at first.
 template <class T>

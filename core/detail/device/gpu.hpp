@@ -56,6 +56,8 @@ std::shared_ptr<std::byte> import_memory(const MemoryHandle& handle);
 enum class Priority : std::uint8_t { normal, urgent };
 std::shared_ptr<CUstream_st> make_stream(Priority priority = Priority::normal);
 void synchronize(Stream stream);
+/// Waits for every stream of the selected GPU, those of other libraries too.
+void synchronize_all();
 /// Throws if the kernel just launched could not start.
 void check_launch();
 /// Throws for the `cudaError_t` of a library such as CUB.

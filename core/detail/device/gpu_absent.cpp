@@ -30,6 +30,7 @@ bool export_memory(std::byte*, MemoryHandle&) { absent(); }
 std::shared_ptr<std::byte> import_memory(const MemoryHandle&) { absent(); }
 std::shared_ptr<CUstream_st> make_stream(Priority) { absent(); }
 void synchronize(Stream) { absent(); }
+void synchronize_all() { absent(); }
 void check_launch() { absent(); }
 void check_library(int) { absent(); }
 std::shared_ptr<CUevent_st> make_event() { absent(); }

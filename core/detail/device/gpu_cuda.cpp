@@ -178,6 +178,8 @@ std::shared_ptr<CUstream_st> make_stream(Priority priority) {
 
 void synchronize(Stream stream) { check(cudaStreamSynchronize(stream), "finish its work"); }
 
+void synchronize_all() { check(cudaDeviceSynchronize(), "finish its work"); }
+
 void check_launch() { check(cudaGetLastError(), "start a kernel"); }
 
 void check_library(int status) { check(static_cast<cudaError_t>(status), "start a kernel"); }

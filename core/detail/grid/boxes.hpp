@@ -61,6 +61,12 @@ inline constexpr std::int64_t nodes_per_slab = 1 << 21;
 /// The same for a part of one plane. A flat grid is small enough for a larger buffer to matter.
 inline constexpr std::int64_t nodes_per_band = 1 << 18;
 
+/// The slices of a box across this axis follow each other in memory.
+constexpr int slowest_long_axis(const Box& box) {
+  if (box.shape().z > 1) return 2;
+  return box.shape().y > 1 ? 1 : 0;
+}
+
 /// Slices across `axis` that cover a box. None has over `max_nodes`, unless a single layer has.
 inline std::vector<Box> slabs(const Box& box, int axis = 2,
                               std::int64_t max_nodes = nodes_per_slab) {

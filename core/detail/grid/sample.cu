@@ -1,7 +1,7 @@
 #include <utility>
 #include <vector>
 
-#include <halostep/core/detail/grid/copy.hpp>
+#include <halostep/core/detail/grid/device_reader.hpp>
 #include <halostep/core/detail/grid/sample.hpp>
 #include <halostep/core/detail/parallel/for_each.hpp>
 
@@ -108,6 +108,10 @@ __global__ void __launch_bounds__(Tiling::threads)
 
 void read_slabs(const Device& device, const BoxReader<double>& read, const Box& box,
                 View<double> to) {
+  if (const ArrayOnDevice* array = array_beside(device, read)) {
+    array->copy_to(device, box, to);
+    return device.synchronize();
+  }
   const std::vector<Box> pieces = staging_pieces(box);
   std::vector<double> values(std::ranges::max(pieces, {}, &Box::size).size());
   const Buffer<double> staging(device, device.is_gpu() ? values.size() : 0);

@@ -38,6 +38,9 @@ class Engine {
   virtual void save(const StateArchive& archive) = 0;
 };
 
+/// The cells that a rank of the grid engine owns.
+Box cells_of_rank(const Problem& problem, const Options& options, int rank, int rank_count);
+
 // Both are collective, and start from the problem's initial states if `from` is empty.
 std::unique_ptr<Engine> make_grid_engine(const Communicator& comm, const Device& device,
                                          const Problem& problem, const Options& options,

@@ -69,9 +69,9 @@ ErrorSample::ErrorSample(Communicator comm, const Device& device, const Problem&
     Evaluation direct(device, scaling.kernel, Precision::float64, sources,
                       Plan::direct(targets, sources));
     direct.advance_to(1);
-    std::vector<double> sums(positions.size() * outputs_);
-    direct.read(targets, {0, outputs_}, 1, all, sums);
-    return sums;
+    const Buffer<double> sums(device, positions.size() * outputs_);
+    direct.write(targets, {0, outputs_}, 1, all, sums.span());
+    return to_host(device, sums.span());
   }));
 }
 

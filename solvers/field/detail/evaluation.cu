@@ -35,13 +35,11 @@ std::int64_t value_index(const Targets& targets, Index3 node) {
 }
 
 void interleave(const Device& device, Interleave job, std::span<const std::int64_t> permutation,
-                const Box& box, std::span<double> to) {
+                const Box& box) {
   const Buffer<std::int64_t> uploaded(device, permutation);
   job.permutation = uploaded.data();
-  download(device, box, to, [&](View<double> packed) {
-    job.to = packed;
-    for_each(device, box, job);
-  });
+  for_each(device, box, job);
+  device.synchronize();
 }
 
 }  // namespace
@@ -105,8 +103,8 @@ void Evaluation::finish() {
   device_.synchronize();
 }
 
-void Evaluation::read(const Targets& targets, Range outputs, double factor, const Box& box,
-                      std::span<double> to) const {
+void Evaluation::write(const Targets& targets, Range outputs, double factor, const Box& box,
+                       std::span<double> to) const {
   HALOSTEP_ASSERT(outputs.first + outputs.count <= output_count(kernel_.form));
   HALOSTEP_ASSERT(std::ssize(to) == box.size() * outputs.count);
   const ProfileRange range("field: read values");
@@ -115,8 +113,9 @@ void Evaluation::read(const Targets& targets, Range outputs, double factor, cons
     permutation.push_back(value_index(targets, {x, 0, 0}));
   const View<double> values =
       packed_view(values_.data() + outputs.first * plan_.values, targets.owned());
-  interleave(device_, {values, nullptr, plan_.values, outputs.count, factor, {}}, permutation, box,
-             to);
+  interleave(device_,
+             {values, nullptr, plan_.values, outputs.count, factor, packed_view(to.data(), box)},
+             permutation, box);
 }
 
 std::vector<double> Evaluation::values_at(const Targets& targets,
@@ -126,9 +125,11 @@ std::vector<double> Evaluation::values_at(const Targets& targets,
                          [&](Index3 node) { return value_index(targets, node); });
   const int outputs = output_count(kernel_.form);
   std::vector<double> picked(nodes.size() * outputs);
-  interleave(device_,
-             {packed_view(values_.data(), targets.owned()), nullptr, plan_.values, outputs, 1, {}},
-             permutation, {{}, {static_cast<int>(nodes.size()), 1, 1}}, picked);
+  const View<double> values = packed_view(values_.data(), targets.owned());
+  const Box list{{}, {static_cast<int>(nodes.size()), 1, 1}};
+  download(device_, list, std::span(picked), [&](View<double> packed) {
+    interleave(device_, {values, nullptr, plan_.values, outputs, 1, packed}, permutation, list);
+  });
   return picked;
 }
 

@@ -19,9 +19,10 @@ class Evaluation {
   /// which completes the values. It must not be called again after that.
   void advance_to(double fraction);
 
-  /// Copies `factor` times some outputs of a box of targets to host memory, target by target.
-  void read(const Targets& targets, Range outputs, double factor, const Box& box,
-            std::span<double> to) const;
+  /// Copies `factor` times some outputs of a box of targets to the device's memory, target by
+  /// target.
+  void write(const Targets& targets, Range outputs, double factor, const Box& box,
+             std::span<double> to) const;
   /// All the outputs of a few targets, target by target, in scaled units.
   [[nodiscard]] std::vector<double> values_at(const Targets& targets,
                                               std::span<const Index3> nodes) const;

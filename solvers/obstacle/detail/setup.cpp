@@ -58,14 +58,18 @@ IterationSettings checked_settings(const Communicator& comm, const Problem& prob
   });
 }
 
+Decomposition split_grid(const Communicator& comm, const Problem& problem, const Options& options) {
+  return comm.collective_try([&] {
+    return Decomposition::balanced(distinct_nodes(problem), unknowns_of(problem), comm.size(),
+                                   options.process_grid);
+  });
+}
+
 FineGrid make_fine_grid(const Communicator& comm, const Device& device, const Problem& problem,
                         const Options& options, Method method) {
   const ProfileRange range("obstacle: set-up");
   const Grid& grid = problem.grid;
-  const Decomposition blocks = comm.collective_try([&] {
-    return Decomposition::balanced(distinct_nodes(problem), unknowns_of(problem), comm.size(),
-                                   options.process_grid);
-  });
+  const Decomposition blocks = split_grid(comm, problem, options);
   const HaloSetup setup{
       comm, device, blocks, halo_for(problem, method), sizeof(double), options.halo_route};
   require_memory(comm, device,

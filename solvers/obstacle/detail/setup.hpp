@@ -12,6 +12,8 @@ namespace halostep::obstacle {
 IterationSettings checked_settings(const Communicator& comm, const Problem& problem,
                                    const Options& options);
 
+Decomposition split_grid(const Communicator& comm, const Problem& problem, const Options& options);
+
 /// Splits the grid, and checks that all the solver's arrays will fit before it allocates any.
 FineGrid make_fine_grid(const Communicator& comm, const Device& device, const Problem& problem,
                         const Options& options, Method method);

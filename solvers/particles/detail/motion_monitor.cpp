@@ -4,8 +4,6 @@
 #include <limits>
 #include <utility>
 
-#include <halostep/core/detail/math/bounds.hpp>
-
 namespace halostep::particles {
 namespace {
 
@@ -19,25 +17,22 @@ constexpr double weak_fraction_of_softening = 0.03;
 /// The uncertainty of a position in the pair sums, which leaves noise where forces cancel. Single
 /// precision works relative to a point among the particles. The margin in double precision is for
 /// errors that build up over many steps.
-double rounding_length_of(const Problem& problem, Precision precision) {
-  double farthest = 0;
-  for (const Vector3& position : problem.positions) farthest = std::max(farthest, length(position));
-  const double in_double = 100 * std::numeric_limits<double>::epsilon() * farthest;
+double rounding_length_of(const ParticleScales& scales, Precision precision) {
+  const double in_double = 100 * std::numeric_limits<double>::epsilon() * scales.farthest;
   if (precision == Precision::float64) return in_double;
-  return in_double +
-         std::numeric_limits<float>::epsilon() * Bounds::of(problem.positions).longest_side();
+  return in_double + std::numeric_limits<float>::epsilon() * scales.bounds.longest_side();
 }
 
 }  // namespace
 
 MotionMonitor::MotionMonitor(Communicator comm, Device device, const Problem& problem,
-                             const Options& options, const Box& owned)
+                             const ParticleScales& scales, const Options& options, const Box& owned)
     : comm_(std::move(comm)),
       device_(std::move(device)),
-      count_(static_cast<int>(problem.positions.size())),
+      count_(static_cast<int>(problem.size())),
       owned_(owned),
       dt_(problem.dt),
-      min_displacement_(std::max(rounding_length_of(problem, options.precision),
+      min_displacement_(std::max(rounding_length_of(scales, options.precision),
                                  weak_fraction_of_softening * problem.softening)),
       records_(comm_.collective_try([&] { return Buffer<MotionRecord>(device_, owned.size()); })) {}
 

@@ -10,8 +10,8 @@ namespace halostep::particles {
 /// this rank's particles on the device, which each kick updates.
 class MotionMonitor {
  public:
-  MotionMonitor(Communicator comm, Device device, const Problem& problem, const Options& options,
-                const Box& owned);
+  MotionMonitor(Communicator comm, Device device, const Problem& problem,
+                const ParticleScales& scales, const Options& options, const Box& owned);
 
   [[nodiscard]] MotionRecord* records() const { return records_.data(); }
   /// Call it before taking `count` steps. It gives the check of the first, which is `step`.

@@ -2,20 +2,17 @@
 
 #include <halostep/core/detail/device/profile_range.hpp>
 #include <halostep/core/detail/grid/boxes.hpp>
-#include <halostep/core/detail/math/bounds.hpp>
 
 namespace halostep::particles {
 namespace {
 
-ForceLaw force_law_of(const Problem& problem) {
-  const double charge = largest_magnitude(problem.charges);
+ForceLaw force_law_of(const Problem& problem, const ParticleScales& scales) {
   return {.gravitation = problem.gravitational_constant.value_or(constants::gravitation),
           .softening = problem.softening,
-          .charged = charge > 0,
-          .length_unit =
-              unit_near(std::max(Bounds::of(problem.positions).longest_side(), problem.softening)),
-          .mass_unit = unit_near(largest_magnitude(problem.masses)),
-          .charge_unit = unit_near(charge)};
+          .charged = scales.charge > 0,
+          .length_unit = unit_near(std::max(scales.bounds.longest_side(), problem.softening)),
+          .mass_unit = unit_near(scales.mass),
+          .charge_unit = unit_near(scales.charge)};
 }
 
 }  // namespace
@@ -25,11 +22,12 @@ int MutualForces::block_capacity(const Decomposition& blocks) {
 }
 
 MutualForces::MutualForces(const Communicator& comm, const Device& device, const Problem& problem,
-                           const Options& options, Decomposition blocks)
+                           const ParticleScales& scales, const Options& options,
+                           Decomposition blocks)
     : comm_(comm),
       device_(device),
       blocks_(std::move(blocks)),
-      law_(force_law_of(problem)),
+      law_(force_law_of(problem, scales)),
       precision_(options.precision),
       message_{{}, {block_capacity(blocks_), 1, 1}},
       ring_(LinkSetup{comm, device, HaloPlan::ring(comm.rank(), comm.size(), message_),

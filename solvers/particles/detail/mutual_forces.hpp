@@ -3,6 +3,7 @@
 #include <halostep/comm/detail/halo/halo_exchange.hpp>
 #include <halostep/core/detail/assert.hpp>
 #include <halostep/core/detail/device/buffer.hpp>
+#include <halostep/solvers/particles/detail/initial_particles.hpp>
 #include <halostep/solvers/particles/detail/pair_sums.hpp>
 #include <halostep/solvers/particles/problem.hpp>
 
@@ -33,7 +34,7 @@ class MutualForces {
   static int block_capacity(const Decomposition& blocks);
 
   MutualForces(const Communicator& comm, const Device& device, const Problem& problem,
-               const Options& options, Decomposition blocks);
+               const ParticleScales& scales, const Options& options, Decomposition blocks);
 
   /// `own` is this rank's block on the device, with room for `block_capacity` bodies. The result is
   /// valid until the next call.

@@ -21,6 +21,20 @@ std::vector<Dipole> dipoles_of(const Problem& problem) {
   return dipoles;
 }
 
+struct TakeParticle {
+  DeviceParticles from;
+  int first;
+  Body* bodies;
+  Vector3* velocities;
+
+  HALOSTEP_HOST_DEVICE void operator()(Index3 at) const {
+    const int i = first + at.x;
+    bodies[at.x] = {from.positions[i], from.masses[i],
+                    from.charges != nullptr ? from.charges[i] : 0};
+    if (from.velocities != nullptr) velocities[at.x] = from.velocities[i];
+  }
+};
+
 struct DriftStep {
   double dt;
   Body* bodies;
@@ -116,6 +130,13 @@ ParticleState::ParticleState(Device device, const Problem& problem, const Box& o
       velocities_(device_, owned.size()) {
   HALOSTEP_ASSERT(capacity >= owned.size());
   const ProfileRange range("particles: upload");
+  if (problem.on_device) {
+    bodies_ = Buffer<Body>(device_, capacity);
+    for_each(device_, all(),
+             TakeParticle{*problem.on_device, owned.lower.x, bodies_.data(), velocities_.data()});
+    device_.synchronize();
+    return;
+  }
   std::vector<Body> bodies(capacity);
   for (int i = owned.lower.x; i < owned.upper.x; ++i) {
     bodies[i - owned.lower.x] = {problem.positions[i], problem.masses[i],
@@ -167,16 +188,12 @@ void ParticleState::record(int stride, Vector3* to) const {
   for_each(device_, here, CopyPosition{bodies(), owned_.lower.x, stride, row});
 }
 
-void ParticleState::read_positions(const Box& box, std::span<double> to) const {
-  const std::span vectors(reinterpret_cast<Vector3*>(to.data()), box.size());
-  download(device_, box, vectors, [&](View<Vector3> packed) {
-    for_each(device_, box, CopyPosition{bodies(), owned_.lower.x, 1, packed});
-  });
+void ParticleState::write_positions(const Box& box, Vector3* to) const {
+  for_each(device_, box, CopyPosition{bodies(), owned_.lower.x, 1, packed_view(to, box)});
 }
 
-void ParticleState::read_velocities(const Box& box, std::span<double> to) const {
-  transfer(device_, velocities_.data() + (box.lower.x - owned_.lower.x), to.data(),
-           to.size_bytes());
+void ParticleState::write_velocities(const Box& box, Vector3* to) const {
+  copy(device_, packed_view(velocities_.data(), owned_), packed_view(to, box), box);
 }
 
 }  // namespace halostep::particles

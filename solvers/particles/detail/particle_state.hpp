@@ -22,8 +22,8 @@ struct DiagnosticSums {
   Vector3 momentum;          ///< m v
 };
 
-/// One rank's particles, in its device's memory. On a GPU, `drift`, `kick` and `record` only queue
-/// their work.
+/// One rank's particles, in its device's memory. On a GPU, `drift`, `kick`, `record` and the
+/// writers only queue their work.
 class ParticleState {
  public:
   /// Allocates room for `capacity` bodies, so that the array can be sent as a message of the ring.
@@ -46,8 +46,9 @@ class ParticleState {
   /// For each i such that this rank owns particle i * stride, writes its position to `to[i]`, which
   /// is in the device's memory.
   void record(int stride, Vector3* to) const;
-  void read_positions(const Box& box, std::span<double> to) const;
-  void read_velocities(const Box& box, std::span<double> to) const;
+  // These fill the device's memory with the vectors of a box of particles.
+  void write_positions(const Box& box, Vector3* to) const;
+  void write_velocities(const Box& box, Vector3* to) const;
 
  private:
   [[nodiscard]] Box all() const { return {{}, owned_.shape()}; }

@@ -22,8 +22,8 @@ TrajectoryRecorder::TrajectoryRecorder(Communicator comm, Device device, const P
       start_time_(problem.start_time),
       dt_(problem.dt),
       interval_((problem.steps - 1) / max_intervals + 1),
-      stride_(divide_up(static_cast<int>(problem.positions.size()), max_trajectories)),
-      count_(divide_up(static_cast<int>(problem.positions.size()), stride_)),
+      stride_(divide_up(static_cast<int>(problem.size()), max_trajectories)),
+      count_(divide_up(static_cast<int>(problem.size()), stride_)),
       positions_(comm_.collective_try(
           [&] { return Buffer<Vector3>(device_, (problem.steps / interval_ + 2) * count_); })) {}
 

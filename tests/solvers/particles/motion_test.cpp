@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <halostep/core/detail/device/buffer.hpp>
 #include <halostep/core/detail/math/vectors.hpp>
 #include <halostep/solvers/particles/solver.hpp>
 
@@ -38,7 +39,7 @@ Outcome move(const Communicator& comm, const Device& device, const Problem& prob
   }
   const auto gather = [&](const BoxReader<double>& read) {
     const Box owned = solver.owned();
-    std::vector<Vector3> all(problem.masses.size());
+    std::vector<Vector3> all(problem.size());
     const std::span values(all.front().data(), 3 * all.size());
     read(owned, values.subspan(3 * owned.lower.x, 3 * owned.size()));
     comm.sum_in_place(values);
@@ -380,6 +381,63 @@ TEST_P(Particles, StepsThatAreTakenTogetherGiveWhatSingleStepsDo) {
     for (int i = 0; i < count; ++i)
       EXPECT_LT(length(singly.velocities[i] - serial.velocities[i]), 1e-10);
   }
+}
+
+/// Moves the problem's particles from copies on the device.
+Outcome move_from_device(const Communicator& comm, const Device& device, const Problem& problem) {
+  const Buffer<Vector3> positions(device, problem.positions);
+  const Buffer<Vector3> velocities(device, problem.velocities);
+  const Buffer<double> masses(device, problem.masses);
+  const Buffer<double> charges(device, problem.charges);
+  return move(comm, device,
+              {.steps = problem.steps,
+               .dt = problem.dt,
+               .softening = problem.softening,
+               .on_device = {{static_cast<int>(problem.size()), positions.data(), velocities.data(),
+                              masses.data(), charges.data()}}},
+              {Precision::float32});
+}
+
+TEST_P(Particles, ThoseOnTheDeviceMoveAsThoseOnTheHostDo) {
+  for (int seed = 0; seed < 4; ++seed) {
+    Random random(seed);
+    Problem problem{.steps = 3, .dt = 1};
+    for (int count = random.integer(1, 300); count > 0; --count) {
+      problem.positions.push_back({random.real(-9, 1), random.real(0, 90), random.real(5, 6)});
+      problem.masses.push_back(random.real(1, 1e6));
+      if (seed % 2 == 1) problem.velocities.push_back({random.real(0, 1), 0, -1});
+      if (seed / 2 == 1) problem.charges.push_back(random.real(-1e-7, 1e-7));
+    }
+    const Outcome expected = move(comm, device, problem, {Precision::float32});
+    const Outcome outcome = move_from_device(comm, device, problem);
+    EXPECT_EQ(outcome.positions, expected.positions);
+    EXPECT_EQ(outcome.velocities, expected.velocities);
+  }
+}
+
+TEST_P(Particles, AFaultOnTheDeviceIsNamed) {
+  Problem lattice{.masses = std::vector<double>(1000, 1), .dt = 1};
+  for (int i = 0; i < 1000; ++i) {
+    const auto [row, x] = std::div(i, 10);
+    lattice.positions.push_back({1.0 * x, 1.0 * row, 0});
+  }
+  const auto error_of = [&](const std::function<void(Problem&)>& spoil) -> std::string {
+    Problem problem = lattice;
+    spoil(problem);
+    try {
+      move_from_device(comm, device, problem);
+      return "none";
+    } catch (const CollectiveError& error) {
+      return error.what();
+    }
+  };
+  EXPECT_EQ(error_of([](Problem&) {}), "none");
+  EXPECT_THAT(error_of([](Problem& p) { p.positions[977] = {-0.0, 3, 0}; }),
+              testing::HasSubstr("particles 30 and 977, counted from 0, are at the same position"));
+  EXPECT_THAT(error_of([](Problem& p) { p.positions[5][2] = NAN; }),
+              testing::HasSubstr("position of particle 5,"));
+  EXPECT_THAT(error_of([](Problem& p) { p.masses[999] = -1; }),
+              testing::HasSubstr("particle 999, counted from 0, has a mass of -1"));
 }
 
 TEST_P(Particles, ACollisionEndsTheRunAndSaysSo) {

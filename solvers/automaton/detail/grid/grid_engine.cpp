@@ -192,6 +192,11 @@ class GridEngine final : public Engine {
 
 }  // namespace
 
+Box cells_of_rank(const Problem& problem, const Options& options, int rank, int rank_count) {
+  const GridLayout layout(problem, options, rank_count);
+  return layout.packing.cells_of(layout.blocks.owned(rank));
+}
+
 std::unique_ptr<Engine> make_grid_engine(const Communicator& comm, const Device& device,
                                          const Problem& problem, const Options& options,
                                          const State& from) {

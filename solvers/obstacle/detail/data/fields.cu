@@ -166,37 +166,34 @@ void subtract_iterate_from_next(const FineGrid& fine_grid) {
                       fine_grid.current().view(), fine_grid.next().view()});
 }
 
+void write_values(const FineGrid& fine_grid, const ArrayOrConstant& values, const Box& box,
+                  View<double> to) {
+  const ProfileRange range("obstacle: read values");
+  for_each(fine_grid.device(), box, Value{values, to});
+}
+
+void write_solution(const FineGrid& fine_grid, const Box& box, View<double> to) {
+  const ProfileRange range("obstacle: read values");
+  for_each(fine_grid.device(), box,
+           ValueInside{fine_grid.linear_operator().kinds(), fine_grid.current().view(), to});
+}
+
+void write_inside(const FineGrid& fine_grid, const Box& box, View<std::int8_t> to) {
+  for_each(fine_grid.device(), box, Inside{fine_grid.linear_operator().kinds(), to});
+}
+
+void write_contact(const FineGrid& fine_grid, const Obstacles& obstacles, const Box& box,
+                   View<std::int8_t> to) {
+  zero(fine_grid.device(), to.data, box.size());
+  for_each(fine_grid.device(), box & fine_grid.unknowns(),
+           Contact{fine_grid.linear_operator().kinds(), fine_grid.current().view(), obstacles, to});
+}
+
 void read_values(const FineGrid& fine_grid, const ArrayOrConstant& values, const Box& box,
                  std::span<double> to) {
-  const ProfileRange range("obstacle: read values");
   HALOSTEP_ASSERT(std::ssize(to) == box.size());
   download(fine_grid.device(), box, to,
-           [&](View<double> packed) { for_each(fine_grid.device(), box, Value{values, packed}); });
-}
-
-void read_solution(const FineGrid& fine_grid, const Box& box, std::span<double> to) {
-  const ProfileRange range("obstacle: read values");
-  download(fine_grid.device(), box, to, [&](View<double> packed) {
-    for_each(fine_grid.device(), box,
-             ValueInside{fine_grid.linear_operator().kinds(), fine_grid.current().view(), packed});
-  });
-}
-
-void read_inside(const FineGrid& fine_grid, const Box& box, std::span<std::int8_t> to) {
-  download(fine_grid.device(), box, to, [&](View<std::int8_t> packed) {
-    for_each(fine_grid.device(), box, Inside{fine_grid.linear_operator().kinds(), packed});
-  });
-}
-
-void read_contact(const FineGrid& fine_grid, const Obstacles& obstacles, const Box& box,
-                  std::span<std::int8_t> to) {
-  HALOSTEP_ASSERT(std::ssize(to) == box.size());
-  download(fine_grid.device(), box, to, [&](View<std::int8_t> packed) {
-    zero(fine_grid.device(), packed.data, to.size());
-    for_each(fine_grid.device(), box & fine_grid.unknowns(),
-             Contact{fine_grid.linear_operator().kinds(), fine_grid.current().view(), obstacles,
-                     packed});
-  });
+           [&](View<double> packed) { write_values(fine_grid, values, box, packed); });
 }
 
 }  // namespace halostep::obstacle

@@ -36,12 +36,16 @@ void add_to_iterate(const FineGrid& fine_grid, double constant);
 /// do its values that were not finite or lie outside the domain.
 void subtract_iterate_from_next(const FineGrid& fine_grid);
 
-// These fill host memory with the values of a box.
+// These queue the work that fills a packed array on the device with the values of a box.
+void write_values(const FineGrid& fine_grid, const ArrayOrConstant& values, const Box& box,
+                  View<double> to);
+void write_solution(const FineGrid& fine_grid, const Box& box, View<double> to);
+void write_inside(const FineGrid& fine_grid, const Box& box, View<std::int8_t> to);
+void write_contact(const FineGrid& fine_grid, const Obstacles& obstacles, const Box& box,
+                   View<std::int8_t> to);
+
+/// Fills host memory with the values of a box.
 void read_values(const FineGrid& fine_grid, const ArrayOrConstant& values, const Box& box,
                  std::span<double> to);
-void read_solution(const FineGrid& fine_grid, const Box& box, std::span<double> to);
-void read_inside(const FineGrid& fine_grid, const Box& box, std::span<std::int8_t> to);
-void read_contact(const FineGrid& fine_grid, const Obstacles& obstacles, const Box& box,
-                  std::span<std::int8_t> to);
 
 }  // namespace halostep::obstacle

@@ -166,13 +166,11 @@ PartialIntegrals ProblemData::integrate() {
   return fine_grid_->comm().sum(sums);
 }
 
-void ProblemData::read_multiplier(const Box& box, std::span<double> to) const {
-  if (steps_ && loaded_step_ == 0) return static_cast<void>(std::ranges::fill(to, 0.0));
+void ProblemData::write_multiplier(const Box& box, View<double> to) const {
+  if (steps_ && loaded_step_ == 0) return write_values(*fine_grid_, {}, box, to);
   const ArrayOrConstant unknown{{}, std::numeric_limits<double>::quiet_NaN()};
   const StepData data{lacks_rhs_ ? unknown : fine_grid_->rhs(), obstacle_values_};
-  download(fine_grid_->device(), box, to, [&](View<double> packed) {
-    fine_grid_->linear_operator().multiplier(data, fine_grid_->current().view(), box, packed);
-  });
+  fine_grid_->linear_operator().multiplier(data, fine_grid_->current().view(), box, to);
 }
 
 void ProblemData::serialize(const StateArchive& archive, std::int64_t step, bool is_open) {

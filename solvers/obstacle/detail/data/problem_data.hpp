@@ -40,8 +40,8 @@ class ProblemData {
 
   /// Of the iterate, in the step that is loaded. It overwrites the unknowns of the next array.
   PartialIntegrals integrate();
-  /// Fills host memory with the multiplier on a box. It is not collective.
-  void read_multiplier(const Box& box, std::span<double> to) const;
+  /// Queues the work that fills an array on the device with the multiplier. It is not collective.
+  void write_multiplier(const Box& box, View<double> to) const;
   [[nodiscard]] bool has_outside() const {
     return discretisation_ && discretisation_->has_outside();
   }
