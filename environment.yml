@@ -18,5 +18,9 @@ dependencies:
   - zlib
   - nlohmann_json
   - petsc=*=real*
+  - pip
+  - scikit-build-core
+  - pybind11
+  - mpi4py
   - h5py
   - matplotlib-base

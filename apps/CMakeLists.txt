@@ -10,4 +10,4 @@ target_compile_options(halostep_apps PRIVATE ${HALOSTEP_COLD_FLAGS})
 add_executable(halostep main.cpp)
 target_link_libraries(halostep PRIVATE halostep_apps)
 
-add_subdirectory(plot)
+add_subdirectory(python)

@@ -4,6 +4,7 @@
 #include <halostep/apps/options/suggestion.hpp>
 #include <halostep/apps/run/device_choice.hpp>
 #include <halostep/apps/run/launcher.hpp>
+#include <halostep/core/detail/device/profile_range.hpp>
 #include <halostep/core/detail/text/require.hpp>
 #include <halostep/io/file/text_file.hpp>
 
@@ -51,28 +52,30 @@ void set_by_keyword(Settings& settings, const std::string& keyword, OptionValue 
   settings.set(name, std::move(value));
 }
 
-Outcome configure_and_run(Context& context, const Command& command) {
-  Settings& settings = context.settings;
-  if (settings.general().config.given()) load_config(context.comm, settings, command.name);
-  context.comm.collective_try([&] {
-    check_flags(settings);
-    std::ignore = settings.general().halo_route.value();  // some commands have no use for it
-  });
-  open_device(context);
-
-  Outcome outcome = command.run(context);
-  for (const std::string& warning : settings.take_new_warnings()) context.show_message(warning);
-  outcome.warnings = settings.warnings();
-  return outcome;
+/// With a bar or a line now and then, if the caller wants messages.
+void run_to_end(RunLoop& loop) {
+  const ProfileRange range("run: solve");
+  ProgressDisplay display(!loop.is_quiet());
+  while (!loop.is_over()) {
+    if (display.due()) display.show(loop.stepper().progress());
+    loop.advance();
+  }
 }
 
-/// A warning that has not been shown may explain a failure, unless it is `advice` about speed.
-std::string with_notes(std::string message, Settings& settings,
-                       const std::vector<std::string>& advice) {
-  for (const std::string& warning : settings.take_new_warnings()) {
-    if (std::ranges::count(advice, warning) == 0) message += "\n  note: " + warning;
+/// Runs `work`. A warning that has not been shown may explain its failure, unless it is advice
+/// about speed.
+template <class Work>
+auto with_notes(const Context& context, const Work& work) {
+  try {
+    return work();
+  } catch (const CollectiveError& error) {
+    std::string message = error.what();
+    for (const std::string& warning : context.settings.take_new_warnings()) {
+      if (std::ranges::count(context.placement.advice, warning) == 0)
+        message += "\n  note: " + warning;
+    }
+    throw CollectiveError(error.cause(), message);
   }
-  return message;
 }
 
 }  // namespace
@@ -102,17 +105,40 @@ bool needs_gpu_before_mpi(Invocation invocation) {
   }
 }
 
+CommandRun::CommandRun(const Communicator& comm, Invocation& invocation, Caller caller)
+    : context_{invocation.command.name, comm, Device::cpu(1), *invocation.settings,
+               std::move(caller)} {
+  Settings& settings = context_.settings;
+  settings.warn_of_replaced_values();
+  with_notes(context_, [&] {
+    if (settings.general().config.given()) load_config(comm, settings, context_.command);
+    comm.collective_try([&] {
+      check_flags(settings);
+      std::ignore = settings.general().halo_route.value();  // some commands have no use for it
+    });
+    open_device(context_);
+    Job job = invocation.command.start(context_);
+    if (job.stepper)
+      loop_ = std::make_unique<RunLoop>(context_, std::move(job));
+    else
+      summary_ = std::move(job.summary);
+  });
+}
+
+Outcome CommandRun::finish() {
+  Outcome outcome = loop_ ? loop_->finish() : Outcome{.summary = summary_};
+  loop_.reset();
+  context_.show_warnings();
+  outcome.warnings = context_.settings.warnings();
+  return outcome;
+}
+
 Outcome run_command(const Communicator& comm, Invocation& invocation, Caller caller) {
-  invocation.settings->warn_of_replaced_values();
-  Context context{invocation.command.name, comm, Device::cpu(1), *invocation.settings,
-                  std::move(caller)};
-  try {
-    return configure_and_run(context, invocation.command);
-  } catch (const CollectiveError& error) {
-    if (!context.caller.shows_messages) throw;
-    throw CollectiveError(error.cause(),
-                          with_notes(error.what(), context.settings, context.placement.advice));
-  }
+  CommandRun run(comm, invocation, std::move(caller));
+  return with_notes(run.context(), [&] {
+    if (run.loop() != nullptr) run_to_end(*run.loop());
+    return run.finish();
+  });
 }
 
 Outcome run_command(const Communicator& comm, std::string_view command, OptionValues options,

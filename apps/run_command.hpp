@@ -1,5 +1,5 @@
 #pragma once
-// Runs a command from C++. The program halostep is one caller of this.
+// Runs a command from C++. The program halostep is one caller of this, and Python another.
 //
 //   const Outcome outcome = run_command(
 //       comm, "obstacle", {{"obstacle", GridArray{shape, reader}}, {"source", "-1"}});
@@ -7,7 +7,7 @@
 // Nothing here prints, exits or handles signals, unless the Caller asks for messages. No file is
 // touched unless an option names it. MPI must be initialised, with MPI_THREAD_FUNNELED or more.
 
-#include <halostep/apps/run/command.hpp>
+#include <halostep/apps/run/run_loop.hpp>
 
 namespace halostep {
 
@@ -24,8 +24,30 @@ struct Invocation {
 /// before MPI has started. It uses up the invocation.
 bool needs_gpu_before_mpi(Invocation invocation);
 
-/// Reads the config file if one is named, chooses the device, and runs the command. An invocation
-/// can be run once. Bad input throws a CollectiveError; see core/error.hpp. Collective.
+/// A command under way, for a caller that drives the loop itself. All ranks make every call.
+class CommandRun {
+ public:
+  /// Reads the config file if one is named, chooses the device, reads the input, and sets up the
+  /// solver. An invocation can be run once, and must outlive the run. Bad input throws a
+  /// CollectiveError; see core/error.hpp.
+  CommandRun(const Communicator& comm, Invocation& invocation, Caller caller);
+  CommandRun(const CommandRun&) = delete;
+  CommandRun& operator=(const CommandRun&) = delete;
+  ~CommandRun() = default;
+
+  [[nodiscard]] const Context& context() const { return context_; }
+  /// Null for a command that solves nothing.
+  [[nodiscard]] RunLoop* loop() { return loop_.get(); }
+  /// The loop must be over.
+  Outcome finish();
+
+ private:
+  Context context_;
+  std::unique_ptr<RunLoop> loop_;
+  Summary summary_;  ///< if there is no loop
+};
+
+/// Runs a command from its start to its end, as CommandRun describes. Collective.
 Outcome run_command(const Communicator& comm, Invocation& invocation, Caller caller = {});
 
 /// Names are those of the command line, without "--" and with "_" or "-" between words. A flag is

@@ -19,6 +19,7 @@ elseif(features MATCHES " avx2")
   add_compile_definitions("HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3)")
 endif()
 
+set(HALOSTEP_PYTHON_PACKAGE OFF)
 set(HALOSTEP_COLD_FLAGS -O1)
 # A layer compiled as one file is the least work, which is what counts on few cores.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)

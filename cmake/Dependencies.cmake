@@ -24,7 +24,7 @@ if(HALOSTEP_PETSC AND NOT PETSC_FOUND)
   message(FATAL_ERROR "HALOSTEP_PETSC is on, but pkg-config finds no PETSc 3.18 or later")
 endif()
 
-# Several Pythons are often installed: take the first that can run the plotting script.
+# Several Pythons are often installed. Unless one is named, take the first that can draw pictures.
 function(halostep_can_plot result python)
   execute_process(COMMAND ${python} -c "import h5py, matplotlib"
                   RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
@@ -32,5 +32,28 @@ function(halostep_can_plot result python)
     set(${result} FALSE PARENT_SCOPE)
   endif()
 endfunction()
-find_program(HALOSTEP_PYTHON python3 VALIDATOR halostep_can_plot
-             DOC "A Python with h5py and matplotlib")
+if(Python_EXECUTABLE AND NOT HALOSTEP_PYTHON) # as pip names it
+  set(HALOSTEP_PYTHON ${Python_EXECUTABLE})
+else()
+  find_program(HALOSTEP_PYTHON python3 VALIDATOR halostep_can_plot
+               DOC "The Python of the package and of halostep-plot")
+endif()
+
+set(HALOSTEP_PYTHON_PACKAGE AUTO CACHE STRING "Build the Python package: ON, OFF or AUTO")
+set(halostep_has_python_package OFF)
+if(HALOSTEP_PYTHON_PACKAGE)
+  if(HALOSTEP_PYTHON)
+    set(Python_EXECUTABLE ${HALOSTEP_PYTHON})
+  endif()
+  find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
+  if(Python_FOUND)
+    find_package(pybind11 2.10 CONFIG QUIET)
+  endif()
+  if(pybind11_FOUND)
+    set(halostep_has_python_package ON)
+  elseif(NOT HALOSTEP_PYTHON_PACKAGE STREQUAL AUTO)
+    message(FATAL_ERROR "The Python package needs Python 3.10 or later with its headers, and "
+                        "pybind11 2.10 or later")
+  endif()
+endif()
+message(STATUS "halostep: the Python package is ${halostep_has_python_package}")

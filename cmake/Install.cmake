@@ -36,6 +36,8 @@ install(FILES apps/cli/completion.sh RENAME halostep
 install(FILES CITATION.cff CONTRIBUTING.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC REGEX "(Doxyfile|\\.dox)$" EXCLUDE)
 
+include(cmake/InstallPython.cmake)
+
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/halostep)
 install(EXPORT halostep NAMESPACE halostep:: FILE halostep-targets.cmake DESTINATION ${package_folder})
 configure_file(cmake/halostep-config.cmake.in halostep-config.cmake @ONLY)
@@ -60,6 +62,12 @@ if(PROJECT_IS_TOP_LEVEL)
   else()
     set(CPACK_DEBIAN_PACKAGE_DEPENDS "openmpi-bin, python3-h5py, python3-matplotlib")
     set(CPACK_DEBIAN_PACKAGE_SUGGESTS libopenmpi-dev)
+  endif()
+  if(halostep_has_python_package) # its module suits one minor version
+    math(EXPR next_minor "${Python_VERSION_MINOR} + 1")
+    string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS
+           ", python3 (>= 3.${Python_VERSION_MINOR}~), python3 (<< 3.${next_minor}), python3-numpy")
+    string(APPEND CPACK_DEBIAN_PACKAGE_SUGGESTS ", python3-mpi4py, python3-xarray")
   endif()
   if(HALOSTEP_CUDA) # cuBLAS is loaded on first use, so the scan of the programs misses it
     set(major ${CUDAToolkit_VERSION_MAJOR})

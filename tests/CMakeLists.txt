@@ -98,7 +98,7 @@ halostep_test(obstacle RANKS 1 3 4 LIBRARIES halostep_obstacle halostep_delays h
           solvers/obstacle/multigrid_test.cpp solvers/obstacle/petsc_test.cpp
           solvers/obstacle/resume_test.cpp solvers/obstacle/stopping_test.cpp
           solvers/obstacle/sweep_test.cpp solvers/obstacle/domain_test.cpp
-          solvers/obstacle/varying_test.cpp)
+          solvers/obstacle/varying_test.cpp solvers/obstacle/device_view_test.cpp)
 halostep_test(option RANKS 1 3 LIBRARIES halostep_option
   SLOW Prices.OneAssetIs* Prices.GeometricPuts* Prices.MaxCalls* Prices.ABasket*
        Prices.AStrongDrift*
@@ -139,17 +139,23 @@ endforeach()
 
 # The program as users run it.
 add_library(full_disk MODULE support/full_disk.cpp)
+set(python_path ${PROJECT_SOURCE_DIR}/apps/python) # enough for pictures
+if(halostep_has_python_package)
+  set(python_path ${PROJECT_BINARY_DIR}/python)
+endif()
 function(halostep_add_pytest name timeout markers path)
   halostep_add_test(program.${name} TIMEOUT ${timeout} PROCESSORS 1
     COMMAND ${HALOSTEP_PYTHON} -B -m pytest -q -ra -p no:cacheprovider -m ${markers} ${path}
     ENVIRONMENT MPIEXEC=${MPIEXEC_EXECUTABLE} HALOSTEP_BUILD=${PROJECT_BINARY_DIR}
-                FULL_DISK_LIBRARY=$<TARGET_FILE:full_disk>)
+                FULL_DISK_LIBRARY=$<TARGET_FILE:full_disk> PYTHONPATH=${python_path})
 endfunction()
 file(GLOB scripts CONFIGURE_DEPENDS apps/test_*.py)
 foreach(script IN LISTS scripts)
   cmake_path(GET script STEM name)
   string(REPLACE "test_" "" name ${name})
-  halostep_add_pytest(${name} 600 "not cuda and not public_data" ${script})
+  if(halostep_has_python_package OR NOT name MATCHES "^python")
+    halostep_add_pytest(${name} 600 "not cuda and not public_data" ${script})
+  endif()
 endforeach()
 halostep_add_pytest(cuda 1800 "cuda and not public_data" ${CMAKE_CURRENT_SOURCE_DIR}/apps)
 halostep_add_pytest(public_data 900 public_data ${CMAKE_CURRENT_SOURCE_DIR}/apps)

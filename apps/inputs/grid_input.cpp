@@ -1,6 +1,7 @@
 #include <halostep/apps/inputs/grid_input.hpp>
 
 #include <halostep/apps/inputs/file_domain.hpp>
+#include <halostep/apps/inputs/grid_block.hpp>
 #include <halostep/apps/inputs/interpolated_reader.hpp>
 #include <halostep/apps/options/identity.hpp>
 #include <halostep/core/detail/text/text.hpp>
@@ -11,8 +12,20 @@ namespace {
 
 GridSource parse_grid_source(const Setting& setting) {
   if (const auto* array = setting.in_memory<GridArray>()) return *array;
+  if (const auto* array = setting.in_memory<MemoryArray>()) return *array;
   if (std::optional<DatasetPath> path = dataset_path(setting)) return *std::move(path);
   return setting.text();
+}
+
+/// Nothing for a formula or a GridArray.
+std::optional<GridDataset> open_dataset(const Setting& setting, const GridSource& source) {
+  return setting.with_location([&]() -> std::optional<GridDataset> {
+    if (const auto* array = std::get_if<MemoryArray>(&source))
+      return GridDataset(ArrayReader(*array, "the array"));
+    const auto* path = std::get_if<DatasetPath>(&source);
+    if (path == nullptr) return std::nullopt;
+    return GridDataset(path->file, path->name);
+  });
 }
 
 /// What a dataset or an array says of its grid.
@@ -25,11 +38,9 @@ struct StoredGrid {
 std::optional<StoredGrid> stored_grid(const Setting& setting) {
   const GridSource source = parse_grid_source(setting);
   if (const auto* array = std::get_if<GridArray>(&source)) return StoredGrid{array->shape};
-  const auto* path = std::get_if<DatasetPath>(&source);
-  if (path == nullptr) return std::nullopt;
-  const GridDataset dataset =
-      setting.with_location([&] { return GridDataset(path->file, path->name); });
-  return StoredGrid{dataset.shape(), dataset};
+  const std::optional<GridDataset> dataset = open_dataset(setting, source);
+  if (!dataset) return std::nullopt;
+  return StoredGrid{dataset->shape(), dataset};
 }
 
 /// In the order of the options' declarations, and then that of `parts`.
@@ -77,15 +88,17 @@ GridData data_of_array(const Setting& value, const GridArray& array, Index3 shap
     value.fail(fmt::format("the array has {} nodes, but the grid has {}", shape_text(array.shape),
                            shape_text(shape)));
   }
-  return {array.read, value.text(), checksum_identity(shape, array.read)};
+  if (!array.block) return {array.read, value.text(), checksum_identity(shape, array.read)};
+  return {array.read, value.text(), [block = array.block](const Communicator& comm) {
+            return checksum_text(block->checksum(comm));
+          }};
 }
 
-GridData data_of_dataset(const DatasetPath& path, Index3 shape) {
-  GridDataset dataset(path.file, path.name);
+GridData data_of_dataset(GridDataset dataset, std::string config_text, Index3 shape) {
   const BoxReader<double> read = dataset.reader(shape);
   // The checkpoint format sums the stored numbers of the missing values, which are not used.
   dataset.ignore_missing();
-  return {read, absolute_text(path), checksum_identity(shape, dataset.reader(shape))};
+  return {read, std::move(config_text), checksum_identity(shape, dataset.reader(shape))};
 }
 
 }  // namespace
@@ -128,7 +141,12 @@ Grid read_grid(Settings& settings, Option<Index3>& shape, DomainOption& domain,
   for (const StoredGrid& each : stored) {
     if (each.dataset) datasets.push_back(*each.dataset);
   }
-  const bool is_from_file = domain.value().empty();
+  const auto places_grid = [](const GridDataset& dataset) {
+    return dataset.is_in_memory() &&
+           (dataset.coordinates(0) || dataset.coordinates(1) || dataset.coordinates(2));
+  };
+  const bool is_from_file =
+      domain.value().empty() || (!domain.given() && std::ranges::any_of(datasets, places_grid));
   const Grid grid =
       is_from_file ? grid_from_files(datasets, nodes, domain) : grid_in_domain(nodes, domain);
   warn_of_placement(settings, datasets, grid, domain);
@@ -147,10 +165,13 @@ GridData read_grid_data(AnyOption& option, const Setting& value, Index3 shape) {
   const GridSource source = parse_grid_source(value);
   if (const auto* array = std::get_if<GridArray>(&source))
     return data_of_array(value, *array, shape);
+  const std::optional<GridDataset> dataset = open_dataset(value, source);
+  if (!dataset) return data_of_formula(value);
   const auto* path = std::get_if<DatasetPath>(&source);
-  if (path == nullptr) return data_of_formula(value);
-  option.note_input(path->file);
-  return value.with_location([&] { return data_of_dataset(*path, shape); });
+  if (path != nullptr) option.note_input(path->file);
+  return value.with_location([&] {
+    return data_of_dataset(*dataset, path != nullptr ? absolute_text(*path) : value.text(), shape);
+  });
 }
 
 GridFunction read_grid_function(DataOption& option, Index3 shape) {

@@ -9,13 +9,14 @@
 namespace halostep {
 
 /// Where the values of a DATA option come from: the text of a formula, a dataset, or memory.
-using GridSource = std::variant<std::string, DatasetPath, GridArray>;
+using GridSource = std::variant<std::string, DatasetPath, GridArray, MemoryArray>;
 using DataOption = Option<GridSource>;
 using DomainOption = Option<std::vector<double>>;
 
 namespace as {
 
-/// A number, a formula, FILE.h5:/dataset, FILE.npy or a GridArray. Read it with read_grid_function.
+/// A number, a formula, FILE.h5:/dataset, FILE.npy or an array in memory. Read it with
+/// read_grid_function.
 ValueType<GridSource> grid_data(std::string value_name);
 /// The first and last node: A,B for all axes, or X0,X1,Y0,Y1,Z0,Z1. The word "file" gives an empty
 /// list, which only read_grid accepts.
@@ -29,8 +30,9 @@ std::string domain_text(const Grid& grid);
 
 /// The grid of --grid and --domain. Without --grid, its shape is that of the first dataset or array
 /// among the command's DATA options and then `parts`, or else `default_shape`. That of
-/// `may_be_coarser` counts last. `parts` are the DATA within the values of other options. Warns if
-/// the datasets' coordinates disagree with the grid.
+/// `may_be_coarser` counts last. `parts` are the DATA within the values of other options. Without
+/// --domain, an array in memory that has coordinates gives the box. Warns if the datasets'
+/// coordinates disagree with the grid.
 Grid read_grid(Settings& settings, Option<Index3>& shape, DomainOption& domain,
                Index3 default_shape, const DataOption& may_be_coarser,
                std::span<const Setting> parts);

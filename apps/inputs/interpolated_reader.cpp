@@ -82,15 +82,12 @@ struct MultilinearReader {
   void operator()(const Box& box, std::span<double> values) const {
     if (box.empty()) return;
     std::array<std::vector<CoarseInterval>, 3> intervals;
-    Box corners;
     for (int axis = 0; axis < 3; ++axis) {
       for (int index = box.lower[axis]; index < box.upper[axis]; ++index)
         intervals[axis].push_back(coarse_interval(index, coarse.shape[axis], shape[axis]));
-      corners.lower[axis] = intervals[axis].front().lower;
-      corners.upper[axis] = intervals[axis].back().upper;
     }
 
-    const Box piece = corners.grown(extension_layers) & Box{{}, coarse.shape};
+    const Box piece = coarse_nodes_for(box, coarse.shape, shape);
     std::vector<double> stored(piece.size());
     coarse.read(piece, stored);
     const View<double> known = packed_view(stored.data(), piece);
@@ -119,6 +116,16 @@ bool is_coarser(Index3 coarse, Index3 fine) {
     if (coarse[axis] > fine[axis] || coarse[axis] < std::min(fine[axis], 2)) return false;
   }
   return coarse != fine;
+}
+
+Box coarse_nodes_for(const Box& box, Index3 coarse, Index3 fine) {
+  if (box.empty()) return {};
+  Box corners;
+  for (int axis = 0; axis < 3; ++axis) {
+    corners.lower[axis] = coarse_interval(box.lower[axis], coarse[axis], fine[axis]).lower;
+    corners.upper[axis] = coarse_interval(box.upper[axis] - 1, coarse[axis], fine[axis]).upper;
+  }
+  return corners.grown(extension_layers) & Box{{}, coarse};
 }
 
 BoxReader<double> interpolated_reader(GridArray coarse, Index3 shape, double far_from_data) {

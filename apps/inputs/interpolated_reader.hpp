@@ -9,6 +9,9 @@ namespace halostep {
 /// single node on the same axes.
 bool is_coarser(Index3 coarse, Index3 fine);
 
+/// The nodes of a coarse grid that the interpolation onto a box of a fine grid reads.
+Box coarse_nodes_for(const Box& box, Index3 coarse, Index3 fine);
+
 /// Multilinear interpolation onto a grid of `shape`. A call reads only the coarse nodes around its
 /// box, and the value at a node does not depend on that box.
 ///

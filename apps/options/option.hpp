@@ -6,9 +6,9 @@
 //   Option<double> diffusion = problem.add("diffusion", as::number("ETA"), "1", "in m^2/s");
 //
 // This gives the flag --diffusion with its help and default, the key of a config file, the keyword
-// of run_command, a line of the result's `config` attribute, and an entry of a checkpoint's
-// identity. `diffusion.value()` parses it. Further arguments, from option_traits.hpp, change
-// these rules.
+// of run_command and of Python, a line of the result's `config` attribute, and an entry of a
+// checkpoint's identity. `diffusion.value()` parses it. Further arguments, from option_traits.hpp,
+// change these rules.
 
 #include <functional>
 #include <optional>
@@ -29,7 +29,24 @@ struct ValueType {
   /// AnyOption::identify_as.
   std::function<std::string(const T&)> canonical_text{};
   ValueKind memory_kind = ValueKind::text;  ///< the data in memory that it also accepts, if any
+  char separator = ',';                     ///< between the items, if the text is a list
 };
+
+/// What an option's text stands for, from which its type in Python follows.
+enum class ValueForm : std::uint8_t { text, flag, number, integer, numbers, path, word };
+
+template <class T>
+constexpr ValueForm form_of() {
+  if (std::is_same_v<T, bool>) return ValueForm::flag;
+  if (std::is_integral_v<T> || std::is_same_v<T, BigInteger>) return ValueForm::integer;
+  if (std::is_same_v<T, double> || std::is_same_v<T, std::optional<double>>)
+    return ValueForm::number;
+  if (std::is_same_v<T, std::vector<double>> || std::is_same_v<T, Vector3> ||
+      std::is_same_v<T, Index3>)
+    return ValueForm::numbers;
+  if (std::is_same_v<T, std::filesystem::path>) return ValueForm::path;
+  return std::is_enum_v<T> ? ValueForm::word : ValueForm::text;
+}
 
 /// What a checkpoint's identity records of an option.
 enum class IdentityRole : std::uint8_t {
@@ -46,6 +63,8 @@ struct OptionRecord {
   std::string help;
   std::size_t group = 0;  ///< an index into Settings::groups()
   ValueKind memory_kind = ValueKind::text;
+  ValueForm form = ValueForm::text;
+  char separator = ',';
   std::function<std::string(const Setting&)> canonical_text{};
   char short_name = '\0';
   std::string positional_name{};  ///< in the usage line, if the option can be given without a flag

@@ -52,12 +52,14 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 
 }  // namespace
 
-Setting Setting::of(OptionValue value, std::string location) {
+Setting Setting::of(OptionValue value, std::string location, const std::string& key) {
   if (auto* text = std::get_if<std::string>(&value)) return {std::move(*text), std::move(location)};
   constexpr std::array nouns{"",         "an array", "a table", "a config",
-                             "an image", "a matrix", "a mesh"};
+                             "an image", "a matrix", "a mesh",  "an array"};
   static_assert(nouns.size() == std::variant_size_v<OptionValue>);
-  Setting setting(fmt::format("<{} in memory>", nouns[value.index()]), std::move(location));
+  Setting setting(
+      fmt::format("{}{}<{} in memory>", key, key.empty() ? "" : "=", nouns[value.index()]),
+      std::move(location));
   setting.data_ = std::make_shared<const OptionValue>(std::move(value));
   return setting;
 }

@@ -49,8 +49,9 @@ class Setting {
   Setting(std::string text, std::string location, std::filesystem::path folder = {})
       : text_(std::move(text)), location_(std::move(location)), folder_(std::move(folder)) {}
 
-  /// Data in memory gets a text that describes it, such as "<an array in memory>".
-  static Setting of(OptionValue value, std::string location);
+  /// Data in memory gets a text that describes it, such as "<an array in memory>". A `key`
+  /// stands before that text, as in "x1=<an array in memory>".
+  static Setting of(OptionValue value, std::string location, const std::string& key = "");
 
   [[nodiscard]] bool is_in_memory() const { return data_ != nullptr; }
   /// Null unless the value is data of this kind.
@@ -91,9 +92,11 @@ class Setting {
     fail_as("one of " + words);
   }
 
-  /// Another text from the same location.
+  /// Another text from the same location, and with the same data in memory.
   [[nodiscard]] Setting part(std::string_view text) const {
-    return {std::string(text), location_, folder_};
+    Setting other(std::string(text), location_, folder_);
+    other.data_ = data_;
+    return other;
   }
   /// The items of a comma list.
   [[nodiscard]] std::vector<std::string_view> items(std::string_view separators = ",;") const;

@@ -19,12 +19,6 @@ constexpr auto route_names = choice_list<HaloRoute>({{"auto", HaloRoute::automat
 /// The general options are declared first, by the base class, but the help lists them last.
 constexpr std::size_t general_group = 0;
 
-ValueType<std::filesystem::path> as_config_file() {
-  ValueType<std::filesystem::path> type = as::file("FILE");
-  type.memory_kind = ValueKind::config_text;
-  return type;
-}
-
 /// The lines of one option in the result's `config`.
 std::string config_lines(const OptionRecord& option) {
   std::string lines;
@@ -66,7 +60,7 @@ OptionRecord& OptionGroup::declare(OptionRecord record, std::initializer_list<Op
 }
 
 GeneralOptions::GeneralOptions(OptionGroup group)
-    : config(group.add("config", as_config_file(), "",
+    : config(group.add("config", as::file("FILE", ValueKind::config_text), "",
                        "INI file with these keys; the command line wins, and paths in the file are "
                        "relative to it",
                        may_change_on_resume)),
@@ -148,12 +142,11 @@ std::vector<const OptionRecord*> Settings::identity_options() const {
   return list;
 }
 
-void Settings::set(std::string_view name, OptionValue value) {
+void Settings::set(std::string_view name, OptionValue value, const std::string& key) {
   OptionRecord& option = record_of(name);
-  const ValueKind kind = kind_of(value);
-  Setting setting = Setting::of(std::move(value), "--" + option.name);
-  if (kind != ValueKind::text && kind != option.memory_kind)
-    setting.fail(fmt::format("this option cannot be {}", setting.text()));
+  const bool is_accepted = accepts(option.memory_kind, value);
+  Setting setting = Setting::of(std::move(value), "--" + option.name, key);
+  if (!is_accepted) setting.fail(fmt::format("this option cannot be {}", setting.text()));
   if (!option.is_repeatable) {
     option.replaced.insert(option.replaced.end(), option.given.begin(), option.given.end());
     option.given.clear();

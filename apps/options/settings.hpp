@@ -22,7 +22,9 @@ class OptionGroup {
                         .value_name = std::move(type.value_name),
                         .default_text = default_text,
                         .help = help,
-                        .memory_kind = type.memory_kind};
+                        .memory_kind = type.memory_kind,
+                        .form = form_of<T>(),
+                        .separator = type.separator};
     if (type.canonical_text) {
       record.canonical_text = [parse = type.parse, text_of = std::move(type.canonical_text)](
                                   const Setting& setting) { return text_of(parse(setting)); };
@@ -114,7 +116,8 @@ class Settings {
   // Giving values.
 
   /// As the command line does. The option must exist. Unless it is repeatable, its last value wins.
-  void set(std::string_view name, OptionValue value);
+  /// Data in memory may have a `key`; see Setting::of.
+  void set(std::string_view name, OptionValue value, const std::string& key = "");
   /// Warns of each option whose last value has replaced a different one.
   void warn_of_replaced_values();
   /// Takes the values that the command line has not given. Sections other than [`command`] and

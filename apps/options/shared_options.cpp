@@ -24,8 +24,10 @@ Option<std::uint64_t> seed_option(OptionGroup group, const OptionTrait& trait) {
 }
 
 Option<Index3> process_grid_option(OptionGroup group) {
-  return group.add("process-grid", as::custom("PXxPYxPZ", parse_process_grid), "",
-                   "ranks on each axis (default: chosen for you)", may_change_on_resume);
+  ValueType<Index3> type = as::custom("PXxPYxPZ", parse_process_grid);
+  type.separator = 'x';
+  return group.add("process-grid", type, "", "ranks on each axis (default: chosen for you)",
+                   may_change_on_resume);
 }
 
 Option<std::int64_t> cache_option(OptionGroup group) {

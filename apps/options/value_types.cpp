@@ -39,7 +39,7 @@ ValueType<std::vector<double>> numbers(std::string value_name, std::vector<std::
 
 ValueType<Index3> grid_shape(std::string value_name) {
   return {std::move(value_name), [](const Setting& setting) { return setting.shape(true); },
-          shape_text};
+          shape_text, ValueKind::text, 'x'};
 }
 
 ValueType<std::string> text(std::string value_name) {

@@ -59,5 +59,12 @@ ValueType<T> custom(
   return {std::move(value_name), parse, std::move(canonical_text)};
 }
 
+/// The same type, which also takes this kind of data in memory.
+template <class T>
+ValueType<T> or_in_memory(ValueKind kind, ValueType<T> type) {
+  type.memory_kind = kind;
+  return type;
+}
+
 }  // namespace as
 }  // namespace halostep

@@ -10,4 +10,9 @@ void Context::show_message(const std::string& message) const {
     std::fprintf(stderr, "halostep: %s\n", message.c_str());
 }
 
+void Context::show_warnings() const {
+  if (!caller.shows_messages) return;
+  for (const std::string& warning : settings.take_new_warnings()) show_message(warning);
+}
+
 }  // namespace halostep

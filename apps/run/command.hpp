@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <numeric>
 
 #include <halostep/apps/options/settings.hpp>
 #include <halostep/apps/run/summary.hpp>
@@ -32,6 +33,12 @@ struct Caller {
   std::function<bool()> wants_stop{};
   /// --time-limit and `setup_seconds` count from its start.
   Stopwatch clock{};
+  /// Whether `wants_stop` also ends a command without checkpoints, which then has no result.
+  bool abandons_on_stop = false;
+  /// If it is not 0, the caller looks at every Kth step, so no advance goes past one.
+  std::int64_t step_interval = 0;
+  /// The GPU on which the input lies, which --device cuda then takes.
+  std::optional<int> gpu_index{};
 };
 
 /// How far the choice of the device has come; see device_choice.hpp.
@@ -52,6 +59,25 @@ struct Context {
 
   /// Prints a message from the first rank, if the caller wants messages.
   void show_message(const std::string& message) const;
+  /// The same for the warnings that are new. Otherwise they are left for the caller to take.
+  void show_warnings() const;
+  /// An advance must not pass a multiple of this many steps, unless it is 0. `series_interval` is
+  /// that of --output-every, or 0.
+  [[nodiscard]] std::int64_t stop_interval(std::int64_t series_interval) const {
+    return std::gcd(series_interval, caller.step_interval);
+  }
+};
+
+class Checkpoints;
+class Output;
+class Stepper;
+
+/// A command that has read its input and made its solver, and is ready for the run loop.
+struct Job {
+  std::shared_ptr<Stepper> stepper{};
+  std::shared_ptr<Output> output{};
+  std::shared_ptr<Checkpoints> checkpoints{};  ///< null if the command has none
+  Summary summary{};                           ///< only of a command that has no stepper
 };
 
 /// How a command ended. Destroy it on all ranks together, and before MPI_Finalize.
@@ -67,14 +93,15 @@ struct Outcome {
 };
 
 struct Command {
-  /// `run` gets the S that holds the command's options. `purpose` is one line, and `description` is
-  /// the rest of the help, with an example.
+  /// `start` gets the S that holds the command's options. `purpose` is one line, and `description`
+  /// is the rest of the help, with an example.
   template <class S>
   static Command of(std::string name, std::string purpose, std::string description,
-                    Outcome (*run)(Context&, S&)) {
-    return {std::move(name), std::move(purpose), std::move(description),
-            [] { return std::make_unique<S>(); },
-            [run](Context& context) { return run(context, static_cast<S&>(context.settings)); }};
+                    Job (*start)(Context&, S&)) {
+    return {
+        std::move(name), std::move(purpose), std::move(description),
+        [] { return std::make_unique<S>(); },
+        [start](Context& context) { return start(context, static_cast<S&>(context.settings)); }};
   }
 
   std::string name;
@@ -83,7 +110,7 @@ struct Command {
   /// Declares the options, for one run.
   std::function<std::unique_ptr<Settings>()> make_settings;
   /// Collective. The context's settings must come from `make_settings`.
-  std::function<Outcome(Context&)> run;
+  std::function<Job(Context&)> start;
   /// Whether one rank overlaps transfers and kernels on several CUDA streams.
   bool overlaps_streams = false;
 };

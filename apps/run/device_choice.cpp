@@ -6,7 +6,14 @@ namespace halostep {
 namespace {
 
 void place_ranks(Context& context, DeviceChoice choice) {
-  context.device = choose_device(context.comm.handle(), choice);
+  const Communicator& comm = context.comm;
+  const std::optional<int> index = context.caller.gpu_index;
+  if (choice == DeviceChoice::cuda && index) {
+    const int threads = choose_device(comm.handle(), DeviceChoice::cpu).threads();
+    context.device = comm.collective_try([&] { return Device::cuda(*index, threads); });
+  } else {
+    context.device = choose_device(comm.handle(), choice);
+  }
   context.placement.is_settled = true;
   context.placement.advice = placement_advice(context.comm, context.device, choice);
   for (const std::string& text : context.placement.advice) context.settings.warn(text);

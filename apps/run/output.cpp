@@ -37,7 +37,7 @@ std::vector<std::string_view> extensions_of(Output::Format text) {
 
 Output::Output(const Context& context, const OutputOptions& options, std::int64_t steps,
                Format text)
-    : comm_(context.comm), series_(comm_, {}) {
+    : comm_(context.comm), text_format_(text), series_(comm_, {}) {
   comm_.collective_try([&] { read_options(options, steps, text); });
   series_ = Series(comm_, path_);
   if (wanted()) comm_.on_root([&] { check_files(context.settings, options.file, steps); });
@@ -144,11 +144,16 @@ bool Output::writes(const std::filesystem::path& file) const {
          is_step(resolve_links(file));
 }
 
-void Output::require_room_for(const Snapshot& result) const {
+void Output::check_result(Settings& settings, const Snapshot& result) const {
   if (!wanted() || format_ == Format::pattern || format_ == Format::corners) return;
   DistributedData data = result.data();
   if (format_ == Format::opendx) data.fields = {result.fields.front()};
   comm_.on_root([&] { require_disk_space(path_, {&data, 1}, encoding_); });
+  if (format_ != Format::hdf5 || !result.is_viewable() || allows_sidecar()) return;
+  settings.warn(fmt::format(
+      "{} will not be written, because XDMF cannot refer to a name with a colon, a control "
+      "character or bytes that are not UTF-8; for ParaView or VisIt, choose another --output",
+      sidecar().string()));
 }
 
 void Output::write_step(std::int64_t step, const Snapshot& result) {

@@ -27,6 +27,11 @@ class Output {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   /// This class writes HDF5, OpenDX and CSV. The command itself writes the other formats.
   [[nodiscard]] Format format() const { return format_; }
+  /// The format besides HDF5 in which this class can write the result, or else HDF5.
+  [[nodiscard]] Format text_format() const {
+    return text_format_ == Format::opendx || text_format_ == Format::csv ? text_format_
+                                                                         : Format::hdf5;
+  }
   [[nodiscard]] bool wants_step(std::int64_t step) const {
     return interval_ > 0 && step % interval_ == 0;
   }
@@ -49,8 +54,9 @@ class Output {
   /// Whether a file is one of the named files or a step.
   [[nodiscard]] bool writes(const std::filesystem::path& file) const;
 
-  /// Throws a machine error if the disk is too full for the result.
-  void require_room_for(const Snapshot& result) const;
+  /// Throws a machine error if the disk is too full for the result, and warns if the sidecar cannot
+  /// be written.
+  void check_result(Settings& settings, const Snapshot& result) const;
   /// Writes one file of the series.
   void write_step(std::int64_t step, const Snapshot& result);
   /// Adds the lists that are frames of a series to the result file.
@@ -78,6 +84,7 @@ class Output {
   std::filesystem::path path_;
   std::filesystem::path extra_file_;  ///< named by another option, such as --tour
   Format format_ = Format::hdf5;
+  Format text_format_;
   Encoding encoding_;
   std::int64_t interval_ = 0;
   std::optional<ResultWriter> writer_;

@@ -33,6 +33,10 @@ class Stepper {
   /// Adds what only the final result holds, such as a history.
   virtual void add_records(Snapshot& /*result*/) const {}
   [[nodiscard]] virtual Summary summary() const = 0;
+  /// What the finished run warns of, besides the summary's own warning.
+  [[nodiscard]] virtual std::vector<std::string> warnings() const { return {}; }
+  /// Whether all ranks call `advance` equally often, so that they can agree to stop in between.
+  [[nodiscard]] virtual bool advances_in_step() const { return true; }
   /// The files in other formats that it writes itself at the end.
   [[nodiscard]] virtual std::vector<std::filesystem::path> own_files() const { return {}; }
   /// Collective.

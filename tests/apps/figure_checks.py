@@ -3,8 +3,13 @@
 import itertools
 
 import numpy as np
+from halostep import Result
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
+
+
+def draw(contents, *arguments, **choices):
+    return Result(contents, {}).plot(*arguments, **choices)
 
 
 def rendered(figure):

@@ -9,6 +9,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -57,6 +58,18 @@ def test_the_main_job_needs_neither_the_checkout_nor_the_build(prefix):
     settings = "".join(file.read_text() for file in prefix.glob("**/*.cmake"))
     assert "halostep::halostep" in settings
     assert f"{ROOT}/" not in links + settings and "not found" not in links
+
+
+def test_the_python_package_lies_where_python_looks(prefix, monkeypatch):
+    version = "{}.{}".format(*sys.version_info)
+    is_system = prefix.name == "usr"
+    folder = prefix / ("lib/python3/dist-packages" if is_system else f"lib/python{version}/site-packages")
+    monkeypatch.setenv("PYTHONPATH", str(folder))
+    script = "import halostep as hs; print(hs.obstacle(config=sys.argv[1])['u'].max(), hs.__file__)"
+    dome = prefix / "share/halostep/examples/dome.ini"
+    top, file = output_of(sys.executable, "-Bc", "import sys; " + script, dome).split(maxsplit=1)
+    assert (float(top), file.strip()) == (0.5, str(folder / "halostep/__init__.py"))
+    assert "def obstacle(" in (folder / "halostep/__init__.pyi").read_text()
 
 
 @pytest.mark.parametrize("prefix", ["cmake"], indirect=True)
@@ -110,7 +123,7 @@ def test_bash_completes_commands_options_and_their_words(prefix):
 
 def test_the_package_depends_on_what_the_program_loads(package):
     depends = output_of("dpkg-deb", "--field", package, "Depends")
-    for name in ["libhdf5-", "libboost-program-options", "libgomp", "python3-h5py", "mpi"]:
+    for name in ["libhdf5-", "libboost-program-options", "libgomp", "python3-h5py", "numpy", "mpi"]:
         assert name in depends
     assert not re.search(r"-dev\b", depends)
     assert subprocess.run(["apt-get", "install", "--simulate", package], timeout=60).returncode == 0

@@ -9,10 +9,9 @@ import matplotlib
 import numpy as np
 import pytest
 from conftest import EXAMPLES, ROOT
-from figure_checks import assert_is_legible, heading, legend_of, panels, rendered
+from figure_checks import assert_is_legible, draw, heading, legend_of, panels, rendered
 from halostep import Result, animate, load
 from halostep._datasets import Dataset, Group
-from halostep.plotting import draw
 from halostep.plotting.parts.units import unit_for
 from matplotlib.figure import Figure
 from matplotlib.quiver import Quiver
@@ -257,7 +256,6 @@ def test_a_vector_file_holds_a_mesh_as_one_image_without_seams():
     ("obstacle", {"panel": "side"}, "has xy, xz, yz, profile and convergence"),
     ("obstacle", {"quantity": "v"}, "no quantity 'v'; this result has u and obstacle"),
     ("obstacle", {"slice": "z=2"}, "outside the grid, where z runs from 0 to 1"),
-    ("obstacle", {"at": (0, -1, 0)}, "y = -1 is outside the grid"),
     ("obstacle", {"at": (0, np.nan, 0)}, "at must be the finite coordinates"),
     ("obstacle", {"slice": "w=0"}, "there are x, y and z"),
     ("obstacle", {"slice": 3}, "slice must be an axis"),
@@ -268,7 +266,7 @@ def test_a_vector_file_holds_a_mesh_as_one_image_without_seams():
     ("obstacle", {"units": {"mass": "kg"}}, "it has units of length, quantity and time"),
     ("obstacle", {"ax": [1]}, "ax must be one Matplotlib Axes"),
     ("obstacle", {"dpi": 0}, "dpi must be a number above 0"),
-    ("tsp", {"at": (0, 0, 0)}, "at has no meaning for this picture; it takes panel, units,"),
+    ("tsp", {"slice": "z"}, "slice has no meaning for this picture; it takes panel, units,"),
     ("replicate", {"quantity": "values"}, "quantity has no meaning"),
     ("particles", {"range": (0, 1)}, "range has no meaning for this picture; it takes panel, q"),
 ])

@@ -9,8 +9,9 @@ import h5py
 import numpy as np
 import pytest
 from conftest import EXAMPLES, ROOT, launch
+from figure_checks import draw
 from halostep import load
-from halostep.plotting import command, draw
+from halostep.plotting import command
 from halostep.plotting.picture_file import is_an_input, write_picture
 from matplotlib.figure import Figure
 from matplotlib.image import imread
@@ -112,3 +113,9 @@ def test_an_animation_has_the_steps_of_its_own_run_only(on_cpu, plot):
     assert plot("a.h5", "--animate", "--panel", "xy", "--fps", "4", "--dpi", "40") == (0, "")
     with Image.open("a.gif") as movie:
         assert (movie.n_frames, movie.info["duration"]) == (3, 250)
+
+
+def test_a_point_outside_the_grid_takes_the_nearest_node_and_one_without_a_grid_is_ignored():
+    far, corner = (load(OBSTACLE).plot(at=(x, x, x), panel="xy") for x in (-9, 0))
+    assert far.axes[0].get_title() == corner.axes[0].get_title()
+    assert load(OBSTACLE.with_name("tsp_result.h5")).plot(at=(1, 2, 3)).axes

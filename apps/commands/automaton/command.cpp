@@ -1,8 +1,8 @@
 #include <halostep/apps/commands/automaton/input.hpp>
 #include <halostep/apps/commands/automaton/stepper.hpp>
 #include <halostep/apps/commands/commands.hpp>
+#include <halostep/apps/inputs/grid_block.hpp>
 #include <halostep/apps/run/device_choice.hpp>
-#include <halostep/apps/run/run_loop.hpp>
 #include <halostep/solvers/automaton/validation.hpp>
 
 namespace halostep {
@@ -31,7 +31,7 @@ JobSize size_of(const Problem& problem) {
       break_even};
 }
 
-Outcome run(Context& context, AutomatonSettings& settings) {
+Job start(Context& context, AutomatonSettings& settings) {
   Request request = read_request(context, settings);
   if (request.options.method == Method::hashlife) {
     settle_on_cpu(context, "hashlife does not use a GPU");
@@ -39,15 +39,18 @@ Outcome run(Context& context, AutomatonSettings& settings) {
   } else {
     settle_device(context, size_of(request.problem));
   }
-  Output output(context, settings.output, request.problem.steps.clamped(), Output::Format::pattern);
+  fetch_blocks(context, request.problem.shape,
+               [&] { return input_box(context.comm.handle(), request.problem, request.options); });
+  const auto output = std::make_shared<Output>(
+      context, settings.output, request.problem.steps.clamped(), Output::Format::pattern);
   if (settings.checkpoint.file.given()) {
     context.comm.collective_try([&] { validate(request.problem, request.options); });
     identify(context.comm, settings, request.problem);
   }
-  Checkpoints checkpoints(context, settings.checkpoint, output);
-  const auto stepper = std::make_shared<AutomatonStepper>(context, std::move(request), output,
-                                                          checkpoints.take_state());
-  return run_to_end(context, stepper, output, &checkpoints);
+  const auto checkpoints = std::make_shared<Checkpoints>(context, settings.checkpoint, *output);
+  const auto stepper = std::make_shared<AutomatonStepper>(context, std::move(request), *output,
+                                                          checkpoints->take_state());
+  return {stepper, output, checkpoints};
 }
 
 }  // namespace
@@ -55,7 +58,7 @@ Outcome run(Context& context, AutomatonSettings& settings) {
 
 Command automaton_command() {
   return Command::of("automaton", "Run a three-dimensional cellular automaton",
-                     automaton::description, automaton::run);
+                     automaton::description, automaton::start);
 }
 
 }  // namespace halostep

@@ -1,6 +1,7 @@
 #include <halostep/apps/commands/automaton/input.hpp>
 
 #include <halostep/apps/commands/automaton/regions.hpp>
+#include <halostep/apps/inputs/grid_block.hpp>
 #include <halostep/core/detail/device/profile_range.hpp>
 #include <halostep/core/detail/grid/boxes.hpp>
 #include <halostep/core/detail/state/checksum.hpp>
@@ -46,11 +47,13 @@ Region read_window(const Setting& setting, const Problem& problem) {
   return region;
 }
 
-Options read_options(const AutomatonSettings& settings) {
+Options read_options(const Context& context, const AutomatonSettings& settings) {
   Options options{.method = settings.method.value(),
                   .table_bytes = settings.memory.value(),
                   .halo_route = settings.general().halo_route.value()};
-  if (settings.output.every.given()) options.stop_every = settings.output.every.value();
+  options.stop_every = settings.output.every.if_given();
+  if (context.caller.step_interval > 0)
+    options.stop_every = context.stop_interval(options.stop_every.value_or(0));
   if (settings.process_grid.given()) options.process_grid = settings.process_grid.value();
   if (options.method == Method::hashlife && settings.general().device.setting().is("cuda"))
     settings.general().device.fail("hashlife runs on the CPU; the method grid uses GPUs");
@@ -162,21 +165,26 @@ Problem read_problem(AutomatonSettings& settings, Method method, std::string pat
 }
 
 void check_series(AutomatonSettings& settings, const Request& request) {
-  if (!settings.output.every.given()) return;
-  if (request.problem.steps > max_series_steps)
-    settings.output.every.fail("a series can span up to 1e15 steps");
+  if (!request.options.stop_every) return;
+  const Setting every =
+      settings.output.every.given() ? settings.output.every.setting() : Setting("", "every");
+  if (request.problem.steps > max_series_steps) every.fail("a series can span up to 1e15 steps");
   if (request.options.method == Method::hashlife && !request.window &&
       !fits_default_window(Region::of({{}, request.problem.shape})))
-    settings.output.every.fail("the box is too large for a series; give a --window");
+    every.fail("the box is too large for a series; give a --window");
   if (request.problem.edges == Edges::none && !request.window)
     settings.warn(
         fmt::format("the series shows only the box of {}; choose other cells with --window",
                     shape_text(request.problem.shape)));
 }
 
-std::uint64_t checksum_of_start(const Communicator& comm, const Problem& problem) {
-  if (const auto* read = std::get_if<BoxReader<double>>(&problem.start))
-    return checksum_of(comm, problem.shape, *read);
+std::uint64_t checksum_of_start(const Communicator& comm, const AutomatonSettings& settings,
+                                const Problem& problem) {
+  if (const auto* read = std::get_if<BoxReader<double>>(&problem.start)) {
+    const auto* array = settings.initial.setting().in_memory<GridArray>();
+    return array != nullptr && array->block ? array->block->checksum(comm)
+                                            : checksum_of(comm, problem.shape, *read);
+  }
   Checksum sum;
   const auto append = [&](const Box& box, double value) {
     for (const Index3 corner : {box.lower, box.upper})
@@ -195,7 +203,7 @@ std::uint64_t checksum_of_start(const Communicator& comm, const Problem& problem
 Request read_request(const Context& context, AutomatonSettings& settings) {
   const ProfileRange range("automaton: read input");
   const Communicator& comm = context.comm;
-  const Options options = comm.collective_try([&] { return read_options(settings); });
+  const Options options = comm.collective_try([&] { return read_options(context, settings); });
   const std::filesystem::path file = comm.collective_try([&] {
     if (!settings.input.given()) return std::filesystem::path();
     if (has_extension(settings.input.setting().text(), {".h5", ".hdf5", ".nc", ".mat", ".npy"}))
@@ -216,7 +224,7 @@ Request read_request(const Context& context, AutomatonSettings& settings) {
 }
 
 void identify(const Communicator& comm, AutomatonSettings& settings, const Problem& problem) {
-  settings.input.identify_as(checksum_text(checksum_of_start(comm, problem)));
+  settings.input.identify_as(checksum_text(checksum_of_start(comm, settings, problem)));
   Checksum stimuli;
   for (const auto& [cell, generation] : problem.stimuli)
     stimuli.append(fmt::format("{},{},{}@{}", cell.x, cell.y, cell.z, generation.text()));

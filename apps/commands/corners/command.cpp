@@ -2,7 +2,7 @@
 #include <halostep/apps/commands/corners/input.hpp>
 #include <halostep/apps/commands/corners/stepper.hpp>
 #include <halostep/apps/run/device_choice.hpp>
-#include <halostep/apps/run/run_loop.hpp>
+#include <halostep/apps/run/output.hpp>
 
 namespace halostep {
 namespace corners {
@@ -35,15 +35,16 @@ JobSize size_of(const Communicator& comm, const ImageList& images) {
   return {largest * static_cast<double>(images.size()), break_even};
 }
 
-Outcome run(Context& context, CornersSettings& settings) {
+Job start(Context& context, CornersSettings& settings) {
   Request request = read_request(context, settings);
   if (!context.placement.is_settled) settle_device(context, size_of(context.comm, request.images));
-  Output output(context, settings.output, 0, Output::Format::corners);
+  const auto output =
+      std::make_shared<Output>(context, settings.output, 0, Output::Format::corners);
   std::vector<std::filesystem::path> tables =
-      output.own_files(settings, settings.corners, Output::Format::corners);
+      output->own_files(settings, settings.corners, Output::Format::corners);
   const auto stepper =
       std::make_shared<CornersStepper>(context, std::move(request), std::move(tables));
-  return run_to_end(context, stepper, output);
+  return {stepper, output};
 }
 
 }  // namespace
@@ -51,7 +52,7 @@ Outcome run(Context& context, CornersSettings& settings) {
 
 Command corners_command() {
   Command command = Command::of("corners", "Find the Harris corners of images",
-                                corners::description, corners::run);
+                                corners::description, corners::start);
   command.overlaps_streams = true;
   return command;
 }

@@ -17,8 +17,11 @@ ImageList list_images(CornersSettings& settings) {
   const std::vector<std::filesystem::path> names = settings.input.input_paths();
   ImageList images;
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (const auto* image = settings.input.each()[i].in_memory<Image>())
+    const Setting& value = settings.input.each()[i];
+    if (const auto* image = value.in_memory<Image>())
       images.append(*image);
+    else if (const auto* array = value.in_memory<MemoryArray>())
+      value.with_location([&] { images.append(*array, "the array"); });
     else
       images.append(names[i]);
   }

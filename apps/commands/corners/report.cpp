@@ -1,7 +1,5 @@
 #include <halostep/apps/commands/corners/report.hpp>
 
-#include <numeric>
-
 #include <fmt/format.h>
 
 #include <halostep/apps/commands/corners/options.hpp>
@@ -12,12 +10,6 @@ namespace halostep::corners {
 namespace {
 
 using Counts = std::vector<std::int64_t>;
-
-Column numbering(std::string name, std::size_t rows) {
-  Counts numbers(rows);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return {std::move(name), std::move(numbers)};
-}
 
 Table corner_table(std::span<const Findings> findings) {
   Counts places;

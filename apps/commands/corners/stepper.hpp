@@ -28,6 +28,7 @@ class CornersStepper final : public Stepper {
     });
   }
   [[nodiscard]] bool finished() const override { return solver_.finished(); }
+  [[nodiscard]] bool advances_in_step() const override { return false; }
   [[nodiscard]] Progress progress() const override {
     return {result().fraction_done, "of " + counted(images_.size(), "image")};
   }

@@ -2,7 +2,7 @@
 #include <halostep/apps/commands/field/input.hpp>
 #include <halostep/apps/commands/field/stepper.hpp>
 #include <halostep/apps/run/device_choice.hpp>
-#include <halostep/apps/run/run_loop.hpp>
+#include <halostep/apps/run/output.hpp>
 
 namespace halostep {
 namespace field {
@@ -44,13 +44,13 @@ JobSize size_of(const Request& request) {
   return {pairs, break_even};
 }
 
-Outcome run(Context& context, FieldSettings& settings) {
+Job start(Context& context, FieldSettings& settings) {
   Request request = read_request(context, settings);
   settle_device(context, size_of(request));
-  Output output(context, settings.output, 0, text_format(request));
+  const auto output = std::make_shared<Output>(context, settings.output, 0, text_format(request));
   const auto stepper = std::make_shared<FieldStepper>(context, std::move(request));
   settings.tolerance.resolve(fmt::to_string(stepper->result().tolerance));
-  return run_to_end(context, stepper, output);
+  return {stepper, output};
 }
 
 }  // namespace
@@ -59,7 +59,7 @@ Outcome run(Context& context, FieldSettings& settings) {
 Command field_command() {
   return Command::of("field",
                      "Compute the gravity, electric, magnetic or chemical field of point sources",
-                     field::description, field::run);
+                     field::description, field::start);
 }
 
 }  // namespace halostep

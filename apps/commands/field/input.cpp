@@ -22,6 +22,15 @@ void refuse_together(const AnyOption& option, std::initializer_list<AnyOption> o
   }
 }
 
+Table atom_table(const InputTable& table, const std::vector<Vector3>& positions) {
+  const double* first = positions.front().data();
+  return {"atoms",
+          {numbering("index", positions.size()),
+           {"position", std::vector(first, first + 3 * positions.size()), "angstrom", 3},
+           {"radius", table.columns.at("radius"), "angstrom"},
+           {"charge", table.columns.at("charge"), "e"}}};
+}
+
 }  // namespace
 
 Request read_request(const Context& context, FieldSettings& settings) {
@@ -48,8 +57,9 @@ Request read_request(const Context& context, FieldSettings& settings) {
             "{} is in angstroms, but the sources are in metres", points.string());
   });
 
-  const InputTable table =
-      read_point_table(comm, settings, settings.input, metres, wanted_columns(named));
+  std::vector<WantedColumn> wanted = wanted_columns(named);
+  if (request.molecule) wanted.push_back({"radius"});
+  const InputTable table = read_point_table(comm, settings, settings.input, metres, wanted);
   if (!points.empty())
     request.shared.targets = vectors_in(
         read_point_table(comm, settings, settings.at, request.molecule ? angstroms : metres, {}),
@@ -59,6 +69,7 @@ Request read_request(const Context& context, FieldSettings& settings) {
     settings.kernel.resolve(name_of(request.shared.kernel, kernel_names));
     std::vector<Vector3> positions = vectors_in(table, "");
     request.sources = std::ssize(positions);
+    if (request.molecule) request.atoms = atom_table(table, positions);
     if (points.empty())
       request.shared.targets = read_target_grid(settings, positions, request.molecule);
     set_sources(request, settings, table, std::move(positions));

@@ -20,6 +20,7 @@ struct Request {
   bool molecule = false;  ///< in angstroms and kT/e
   std::int64_t sources = 0;
   double net_strength = 0;
+  std::optional<Table> atoms{};  ///< of a molecule, for the result
 };
 
 /// Collective.

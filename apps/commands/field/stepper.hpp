@@ -58,6 +58,10 @@ class FieldStepper final : public Stepper {
     return snapshot;
   }
 
+  void add_records(Snapshot& snapshot) const override {
+    if (request_.atoms) snapshot.tables = {*request_.atoms};
+  }
+
   [[nodiscard]] Result result() const { return combined_result(solvers_); }
 
   [[nodiscard]] Summary summary() const override {

@@ -2,7 +2,7 @@
 #include <halostep/apps/commands/gradient/input.hpp>
 #include <halostep/apps/commands/gradient/stepper.hpp>
 #include <halostep/apps/run/device_choice.hpp>
-#include <halostep/apps/run/run_loop.hpp>
+#include <halostep/apps/run/output.hpp>
 
 namespace halostep {
 namespace gradient {
@@ -25,13 +25,13 @@ JobSize size_of(const Communicator& comm, const Request& request, const Mesh& me
           break_even};
 }
 
-Outcome run(Context& context, GradientSettings& settings) {
+Job start(Context& context, GradientSettings& settings) {
   const Request request = read_request(context, settings);
-  Output output(context, settings.output, 0);
+  const auto output = std::make_shared<Output>(context, settings.output, 0);
   MeshInput input = read_input(context, settings, request);
   settle_device(context, size_of(context.comm, request, input.mesh));
   const auto stepper = std::make_shared<GradientStepper>(context, request, std::move(input));
-  return run_to_end(context, stepper, output);
+  return {stepper, output};
 }
 
 }  // namespace
@@ -39,7 +39,7 @@ Outcome run(Context& context, GradientSettings& settings) {
 
 Command gradient_command() {
   Command command = Command::of("gradient", "Find the slope of a field on each triangle of a mesh",
-                                gradient::description, gradient::run);
+                                gradient::description, gradient::start);
   command.overlaps_streams = true;
   return command;
 }

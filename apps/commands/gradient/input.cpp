@@ -11,6 +11,8 @@ namespace {
 /// the mesh is read.
 double count_stored_values(Option<NodalSource>& option) {
   const NodalSource source = option.value();
+  if (const auto* array = std::get_if<MemoryArray>(&source))
+    return static_cast<double>(product_of(array->shape));
   const auto* path = std::get_if<DatasetPath>(&source);
   if (path == nullptr) return 0;
   note_dataset(option, *path);
@@ -49,7 +51,8 @@ MeshInput read_input(const Context& context, GradientSettings& settings, const R
     settings.warn(fmt::format("the {} in {} is 0 everywhere; --values gives another field",
                               input.field, request.mesh.string()));
   }
-  if (!is_own_field) input.field = settings.values.setting().text();
+  const Setting& values = settings.values.setting();
+  if (!is_own_field) input.field = values.is_in_memory() ? "values" : values.text();
   return input;
 }
 

@@ -80,6 +80,8 @@ class GradientStepper final : public Stepper {
   }
 
   [[nodiscard]] std::unique_ptr<NodalDataset> open_dataset() const {
+    if (const auto* array = std::get_if<MemoryArray>(&request_.values))
+      return std::make_unique<NodalDataset>(ArrayReader(*array, "the array of values"), nodes_);
     const auto* path = std::get_if<DatasetPath>(&request_.values);
     return path == nullptr ? nullptr
                            : std::make_unique<NodalDataset>(path->file, path->name, nodes_);

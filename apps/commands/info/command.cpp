@@ -35,7 +35,7 @@ Measurements measure(const Context& context, HaloRoute route) {
   return measured;
 }
 
-Outcome run(Context& context, InfoSettings& settings) {
+Job start(Context& context, InfoSettings& settings) {
   settle_on_any_gpu(context);
   const Communicator& comm = context.comm;
   const HaloRoute route = settings.general().halo_route.value();
@@ -51,7 +51,7 @@ Outcome run(Context& context, InfoSettings& settings) {
 
 Command info_command() {
   return Command::of("info", "Show the build's features, and each rank's host, cores and GPU",
-                     info::description, info::run);
+                     info::description, info::start);
 }
 
 }  // namespace halostep

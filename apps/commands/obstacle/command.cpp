@@ -2,8 +2,8 @@
 #include <halostep/apps/commands/obstacle/diagnosis.hpp>
 #include <halostep/apps/commands/obstacle/input.hpp>
 #include <halostep/apps/commands/obstacle/stepper.hpp>
+#include <halostep/apps/inputs/grid_block.hpp>
 #include <halostep/apps/run/device_choice.hpp>
-#include <halostep/apps/run/run_loop.hpp>
 
 namespace halostep {
 namespace obstacle {
@@ -73,20 +73,22 @@ JobSize size_of(const Request& request) {
   return {work, break_even};
 }
 
-Outcome run(Context& context, ObstacleSettings& settings) {
+Job start(Context& context, ObstacleSettings& settings) {
   const Request request = read_request(context, settings);
   settle_device(context, size_of(request));
+  fetch_blocks(context, request.problem.grid.shape,
+               [&] { return input_box(context.comm.handle(), request.problem, request.options); });
   if (request.options.method == Method::petsc && context.device.is_gpu())
     settings.warn("PETSc solves on the CPU, with one core a rank; the GPU only holds the data");
   if (const auto leak = leak_through_faces(request.problem)) settings.warn(*leak);
   const std::optional<TimeSteps>& steps = request.problem.steps;
-  Output output(context, settings.output, steps ? steps->count : 0);
-  Checkpoints checkpoints(context, settings.checkpoint, output);
+  const auto output = std::make_shared<Output>(context, settings.output, steps ? steps->count : 0);
+  const auto checkpoints = std::make_shared<Checkpoints>(context, settings.checkpoint, *output);
   const auto stepper =
-      std::make_shared<ObstacleStepper>(context, request, checkpoints.take_state());
+      std::make_shared<ObstacleStepper>(context, request, checkpoints->take_state());
   warn_of_looser_steps(settings, *stepper, request.options.tolerance);
   resolve_choices(settings, stepper->result());
-  return run_to_end(context, stepper, output, &checkpoints);
+  return {stepper, output, checkpoints};
 }
 
 }  // namespace
@@ -94,7 +96,7 @@ Outcome run(Context& context, ObstacleSettings& settings) {
 
 Command obstacle_command() {
   return Command::of("obstacle", "Solve an obstacle problem, steady or in time",
-                     obstacle::description, obstacle::run);
+                     obstacle::description, obstacle::start);
 }
 
 }  // namespace halostep

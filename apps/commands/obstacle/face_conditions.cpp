@@ -62,8 +62,9 @@ class FaceConditionReader {
       for (int face = 0; face < face_count; ++face) {
         if (!given.faces[face]) continue;
         require_room_for_data(face, value);
-        if (const GridData& first = by_face.emplace(face, data).first->second;
-            !is_same_data(first, data)) {
+        const auto [entry, is_new] = by_face.emplace(face, data);
+        if (const GridData& first = entry->second;
+            !is_new && (value.is_in_memory() || !is_same_data(first, data))) {
           value.fail(fmt::format("{} is given both \"{}\" and \"{}\"; keep one, or add them up",
                                  face_names[face], excerpt(first.config_text),
                                  excerpt(data.config_text)));

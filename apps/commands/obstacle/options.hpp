@@ -45,13 +45,15 @@ struct ObstacleSettings : Settings {
       problem.add("zero-flux", as::custom("FACES", parse_faces, faces_text), "",
                   "faces with du/dn = 0 instead, from x0,x1,y0,y1,z0,z1,wall");
   Option<FaceData> flux = problem.add(
-      "flux", as::custom("FACE=DATA", parse_face_data), "",
+      "flux", as::or_in_memory(ValueKind::face_array, as::custom("FACE=DATA", parse_face_data)), "",
       "g of k du/dn + a*u = g on that face instead, with n pointing outwards; it can be repeated",
       repeatable, added_after_format);
-  Option<FaceData> transfer = problem.add("transfer", as::custom("FACE=DATA", parse_face_data), "",
-                                          "a of that condition, in length/time; it can be "
-                                          "repeated. Either is 0 if only the other is given",
-                                          repeatable, added_after_format);
+  Option<FaceData> transfer = problem.add(
+      "transfer", as::or_in_memory(ValueKind::face_array, as::custom("FACE=DATA", parse_face_data)),
+      "",
+      "a of that condition, in length/time; it can be "
+      "repeated. Either is 0 if only the other is given",
+      repeatable, added_after_format);
   Option<Axes> periodic =
       problem.add("periodic", as::custom("AXES", parse_axes, axes_text), "",
                   "axes whose last node repeats the first, from x,y,z", added_after_format);

@@ -2,7 +2,7 @@
 #include <halostep/apps/commands/option/input.hpp>
 #include <halostep/apps/commands/option/stepper.hpp>
 #include <halostep/apps/run/device_choice.hpp>
-#include <halostep/apps/run/run_loop.hpp>
+#include <halostep/apps/run/output.hpp>
 
 namespace halostep {
 namespace option {
@@ -29,11 +29,11 @@ JobSize size_of(const Request& request) {
           assets == 1 ? break_even_for_one_asset : break_even_for_more};
 }
 
-Outcome run(Context& context, OptionSettings& settings) {
+Job start(Context& context, OptionSettings& settings) {
   const Request request = read_request(context, settings);
   settle_device(context, size_of(request));
-  Output output(context, settings.output, 0);
-  return run_to_end(context, std::make_shared<OptionStepper>(context, request), output);
+  const auto output = std::make_shared<Output>(context, settings.output, 0);
+  return {std::make_shared<OptionStepper>(context, request), output};
 }
 
 }  // namespace
@@ -42,7 +42,7 @@ Outcome run(Context& context, OptionSettings& settings) {
 Command option_command() {
   return Command::of("option",
                      "Price an American, Bermudan or European option on up to three assets",
-                     option::description, option::run);
+                     option::description, option::start);
 }
 
 }  // namespace halostep

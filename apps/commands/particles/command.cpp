@@ -2,7 +2,6 @@
 #include <halostep/apps/commands/particles/input.hpp>
 #include <halostep/apps/commands/particles/stepper.hpp>
 #include <halostep/apps/run/device_choice.hpp>
-#include <halostep/apps/run/run_loop.hpp>
 
 namespace halostep {
 namespace particles {
@@ -20,21 +19,19 @@ Example:
 JobSize size_of(const Problem& problem) {
   constexpr double break_even = 5e8;
   constexpr double pairs_to_move_a_particle = 200;
-  const auto count = static_cast<double>(problem.positions.size());
+  const auto count = static_cast<double>(problem.size());
   return {static_cast<double>(problem.steps) * count * (count + pairs_to_move_a_particle),
           break_even};
 }
 
-Outcome run(Context& context, ParticlesSettings& settings) {
+Job start(Context& context, ParticlesSettings& settings) {
   Request request = read_request(context, settings);
   settle_device(context, size_of(request.problem));
-  Output output(context, settings.output, request.problem.steps);
-  Checkpoints checkpoints(context, settings.checkpoint, output);
-  const auto stepper = std::make_shared<ParticlesStepper>(context, std::move(request), output,
-                                                          checkpoints.take_state());
-  Outcome outcome = run_to_end(context, stepper, output, &checkpoints);
-  for (const std::string& warning : stepper->warnings()) settings.warn(warning);
-  return outcome;
+  const auto output = std::make_shared<Output>(context, settings.output, request.problem.steps);
+  const auto checkpoints = std::make_shared<Checkpoints>(context, settings.checkpoint, *output);
+  const auto stepper = std::make_shared<ParticlesStepper>(context, std::move(request), *output,
+                                                          checkpoints->take_state());
+  return {stepper, output, checkpoints};
 }
 
 }  // namespace
@@ -42,7 +39,7 @@ Outcome run(Context& context, ParticlesSettings& settings) {
 
 Command particles_command() {
   return Command::of("particles", "Move particles under their own forces and in external fields",
-                     particles::description, particles::run);
+                     particles::description, particles::start);
 }
 
 }  // namespace halostep

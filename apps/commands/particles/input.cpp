@@ -3,6 +3,7 @@
 #include <set>
 
 #include <halostep/apps/commands/particles/continuation.hpp>
+#include <halostep/apps/inputs/column_table.hpp>
 #include <halostep/core/detail/device/profile_range.hpp>
 #include <halostep/core/detail/state/checksum.hpp>
 #include <halostep/core/detail/text/require.hpp>
@@ -61,20 +62,38 @@ void warn_of_similar_columns(ParticlesSettings& settings, const InputTable& tabl
   }
 }
 
-Problem read_problem(const Communicator& comm, ParticlesSettings& settings) {
+std::vector<WantedColumn> columns_besides_position() {
   using Kind = WantedColumn::Kind;
-  Problem problem = comm.collective_try([&] { return read_motion(settings); });
+  return {{"mass", Kind::required, "kg"},
+          {"charge", Kind::optional, "C"},
+          {"vx", Kind::optional, "m/s"},
+          {"vy", Kind::optional, "m/s"},
+          {"vz", Kind::optional, "m/s"}};
+}
+
+/// Null unless the input is a table whose columns lie on the GPU that the run uses.
+std::shared_ptr<const DeviceInput> read_device_input(const Context& context,
+                                                     ParticlesSettings& settings) {
+  const Setting& input = settings.input.setting();
+  const auto* table = input.in_memory<ColumnTable>();
+  if (table == nullptr || !context.device.is_gpu()) return nullptr;
+  InputTable names;
+  const auto columns = input.with_location([&] {
+    return select_device_columns(*table, point_columns(metres, columns_besides_position()), names);
+  });
+  if (!columns) return nullptr;
+  warn_of_similar_columns(settings, names);
+  return std::make_shared<const DeviceInput>(*columns);
+}
+
+void read_particles(const Communicator& comm, ParticlesSettings& settings, Problem& problem) {
   const std::filesystem::path path = comm.collective_try([&] {
     auto file = settings.input.input_file();
     require(!is_molecule(file), "{} has no masses; give particles as CSV or HDF5", file.string());
     return file;
   });
-  const std::vector<WantedColumn> wanted{{"mass", Kind::required, "kg"},
-                                         {"charge", Kind::optional, "C"},
-                                         {"vx", Kind::optional, "m/s"},
-                                         {"vy", Kind::optional, "m/s"},
-                                         {"vz", Kind::optional, "m/s"}};
-  const InputTable table = read_point_table(comm, settings, settings.input, metres, wanted);
+  const InputTable table =
+      read_point_table(comm, settings, settings.input, metres, columns_besides_position());
   warn_of_similar_columns(settings, table);
   if (!settings.input.setting().is_in_memory())
     comm.on_root([&] { warn_of_dropped_settings(settings, path); });
@@ -86,7 +105,6 @@ Problem read_problem(const Communicator& comm, ParticlesSettings& settings) {
         table.has("charge") ? table.columns.at("charge") : std::vector<double>(table.rows());
     if (comm.is_root()) check_rows(problem, table, path.string());
   });
-  return problem;
 }
 
 std::uint64_t checksum_of_particles(const Problem& problem) {
@@ -105,11 +123,17 @@ Request read_request(const Context& context, ParticlesSettings& settings) {
   const Communicator& comm = context.comm;
   const Options options = comm.collective_try(
       [&] { return Options{settings.precision.value(), settings.general().halo_route.value()}; });
-  Problem problem = read_problem(comm, settings);
+  Problem problem = comm.collective_try([&] { return read_motion(settings); });
+  const auto on_device = comm.collective_try([&] { return read_device_input(context, settings); });
+  if (on_device)
+    problem.on_device = on_device->particles();
+  else
+    read_particles(comm, settings, problem);
   comm.collective_try([&] { require_steps(problem.steps, problem.dt); });
   if (settings.checkpoint.file.given())
-    settings.input.identify_as(checksum_text(checksum_of_particles(problem)));
-  return {std::move(problem), options};
+    settings.input.identify_as(
+        checksum_text(checksum_of_particles(on_device ? on_device->on_host() : problem)));
+  return {std::move(problem), options, on_device};
 }
 
 }  // namespace halostep::particles

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <halostep/apps/commands/particles/device_input.hpp>
 #include <halostep/apps/commands/particles/options.hpp>
 #include <halostep/solvers/particles/solver.hpp>
 
@@ -9,6 +10,7 @@ namespace halostep::particles {
 struct Request {
   Problem problem;
   Options options;
+  std::shared_ptr<const DeviceInput> device_input{};  ///< the memory of `problem.on_device`, if any
 };
 
 /// Collective.

@@ -12,12 +12,11 @@ constexpr double relativistic_fraction = 0.1;
 
 /// Another gravitational constant means other units, unless it is 0, or unless there are charges,
 /// whose forces are always in SI units.
-bool has_si_units(const Problem& problem) {
+bool has_si_units(const Problem& problem, const std::function<bool()>& is_charged) {
   const double ratio =
       problem.gravitational_constant.value_or(constants::gravitation) / constants::gravitation;
   constexpr double rounding = 0.01;  // as in 6.7e-11
-  return ratio == 0 || std::abs(ratio - 1) < rounding ||
-         std::ranges::any_of(problem.charges, [](double charge) { return charge != 0; });
+  return ratio == 0 || std::abs(ratio - 1) < rounding || is_charged();
 }
 
 std::string divergence(const Options& options, const Result& result) {
@@ -37,7 +36,7 @@ std::string large_drift(const Result& result) {
 }  // namespace
 
 Summary summary_of(const Problem& problem, const Options& options, const Result& result) {
-  const auto count = std::ssize(problem.masses);
+  const auto count = static_cast<std::int64_t>(problem.size());
   const std::string precision = name_of(options.precision, precision_names);
   const bool external = !problem.dipoles.empty() || problem.electric_field != Vector3{} ||
                         problem.magnetic_field != Vector3{};
@@ -61,7 +60,8 @@ Summary summary_of(const Problem& problem, const Options& options, const Result&
       large_drift(result)};
 }
 
-std::vector<std::string> motion_warnings(const Problem& problem, const Result& result) {
+std::vector<std::string> motion_warnings(const Problem& problem, const Result& result,
+                                         const std::function<bool()>& is_charged) {
   std::vector<std::string> warnings;
   if (const std::optional<Encounter>& encounter = result.unresolved_encounter) {
     warnings.push_back(
@@ -71,7 +71,8 @@ std::vector<std::string> motion_warnings(const Problem& problem, const Result& r
                     encounter->particle, encounter->step,
                     problem.start_time + static_cast<double>(encounter->step) * problem.dt));
   }
-  if (result.top_speed >= relativistic_fraction * speed_of_light && has_si_units(problem)) {
+  if (result.top_speed >= relativistic_fraction * speed_of_light &&
+      has_si_units(problem, is_charged)) {
     warnings.push_back(fmt::format(
         "a particle reached {:.3g} times the speed of light, but the equations of motion are not "
         "relativistic; they are accurate only well below a tenth of it",

@@ -4,6 +4,7 @@
 #include <halostep/apps/commands/particles/report.hpp>
 #include <halostep/apps/run/output.hpp>
 #include <halostep/apps/run/stepper.hpp>
+#include <halostep/core/detail/math/bounds.hpp>
 
 namespace halostep::particles {
 
@@ -12,13 +13,13 @@ class ParticlesStepper final : public Stepper {
   ParticlesStepper(const Context& context, Request request, const Output& output, const State& from)
       : problem_(std::move(request.problem)),
         options_(request.options),
-        series_interval_(output.interval()),
+        device_input_(std::move(request.device_input)),
+        stop_interval_(context.stop_interval(output.interval())),
         solver_(context.comm.handle(), context.device, problem_, options_, from) {}
 
   void advance() override {
-    solver_.advance_up_to(series_interval_ > 0
-                              ? series_interval_ - result().steps % series_interval_
-                              : problem_.steps);
+    solver_.advance_up_to(stop_interval_ > 0 ? stop_interval_ - result().steps % stop_interval_
+                                             : problem_.steps);
   }
   State pause() override { return solver_.pause(); }
   [[nodiscard]] bool finished() const override { return solver_.finished(); }
@@ -31,12 +32,16 @@ class ParticlesStepper final : public Stepper {
   }
 
   [[nodiscard]] Snapshot fields() const override {
-    const int count = static_cast<int>(problem_.masses.size());
-    return {.geometry = PointGeometry{count, solver_.owned(), solver_.positions(), "m"},
-            .fields = {{"velocity", solver_.velocities(), 3, "m/s"},
-                       {"mass", list_reader(problem_.masses), 1, "kg"},
-                       {"charge", list_reader(problem_.charges), 1, "C"}},
-            .time = result().time};
+    const int count = static_cast<int>(problem_.size());
+    return {
+        .geometry = PointGeometry{count, solver_.owned(), solver_.positions(), "m"},
+        .fields = {{"velocity", solver_.velocities(), 3, "m/s"},
+                   {"mass", device_input_ ? device_input_->masses() : list_reader(problem_.masses),
+                    1, "kg"},
+                   {"charge",
+                    device_input_ ? device_input_->charges() : list_reader(problem_.charges), 1,
+                    "C"}},
+        .time = result().time};
   }
 
   void add_records(Snapshot& snapshot) const override { add_history(snapshot, result()); }
@@ -45,8 +50,12 @@ class ParticlesStepper final : public Stepper {
     return summary_of(problem_, options_, result());
   }
 
-  [[nodiscard]] std::vector<std::string> warnings() const {
-    return motion_warnings(problem_, result());
+  [[nodiscard]] std::vector<std::string> warnings() const override {
+    const auto is_charged = [&] {
+      return largest_magnitude(device_input_ ? device_input_->on_host().charges
+                                             : problem_.charges) > 0;
+    };
+    return motion_warnings(problem_, result(), is_charged);
   }
 
  private:
@@ -54,7 +63,8 @@ class ParticlesStepper final : public Stepper {
 
   Problem problem_;
   Options options_;
-  std::int64_t series_interval_;
+  std::shared_ptr<const DeviceInput> device_input_;
+  std::int64_t stop_interval_;
   Solver solver_;
 };
 

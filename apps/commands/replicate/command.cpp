@@ -2,7 +2,6 @@
 #include <halostep/apps/commands/replicate/input.hpp>
 #include <halostep/apps/commands/replicate/stepper.hpp>
 #include <halostep/apps/run/device_choice.hpp>
-#include <halostep/apps/run/run_loop.hpp>
 
 namespace halostep {
 namespace replicate {
@@ -26,14 +25,14 @@ JobSize size_of(const ReplicateSettings& settings) {
           break_even};
 }
 
-Outcome run(Context& context, ReplicateSettings& settings) {
+Job start(Context& context, ReplicateSettings& settings) {
   Request request = read_request(context, settings);
   settle_device(context, size_of(settings));
-  Output output(context, settings.output, 0);
-  Checkpoints checkpoints(context, settings.checkpoint, output);
+  const auto output = std::make_shared<Output>(context, settings.output, 0);
+  const auto checkpoints = std::make_shared<Checkpoints>(context, settings.checkpoint, *output);
   const auto stepper =
-      std::make_shared<ReplicateStepper>(context, std::move(request), checkpoints.take_state());
-  return run_to_end(context, stepper, output, &checkpoints);
+      std::make_shared<ReplicateStepper>(context, std::move(request), checkpoints->take_state());
+  return {stepper, output, checkpoints};
 }
 
 }  // namespace
@@ -42,7 +41,7 @@ Outcome run(Context& context, ReplicateSettings& settings) {
 Command replicate_command() {
   return Command::of("replicate",
                      "Run many replications of a stochastic model, and give a confidence interval",
-                     replicate::description, replicate::run);
+                     replicate::description, replicate::start);
 }
 
 }  // namespace halostep

@@ -2,7 +2,7 @@
 #include <halostep/apps/commands/spgemm/input.hpp>
 #include <halostep/apps/commands/spgemm/stepper.hpp>
 #include <halostep/apps/run/device_choice.hpp>
-#include <halostep/apps/run/run_loop.hpp>
+#include <halostep/apps/run/output.hpp>
 
 namespace halostep {
 namespace spgemm {
@@ -53,14 +53,14 @@ JobSize size_of(const Communicator& comm, const Problem& problem) {
           break_even};
 }
 
-Outcome run(Context& context, SpgemmSettings& settings) {
+Job start(Context& context, SpgemmSettings& settings) {
   const Request request = read_request(context, settings);
-  Output output(context, settings.output, 0, Output::Format::matrix);
+  const auto output = std::make_shared<Output>(context, settings.output, 0, Output::Format::matrix);
   Problem problem = read_problem(context, request);
   if (!context.placement.is_settled) settle_device(context, size_of(context.comm, problem));
   const auto stepper =
-      std::make_shared<SpgemmStepper>(context, std::move(problem), request.options, output);
-  return run_to_end(context, stepper, output);
+      std::make_shared<SpgemmStepper>(context, std::move(problem), request.options, *output);
+  return {stepper, output};
 }
 
 }  // namespace
@@ -69,7 +69,7 @@ Outcome run(Context& context, SpgemmSettings& settings) {
 Command spgemm_command() {
   Command command =
       Command::of("spgemm", "Multiply sparse matrices, which may be larger than the GPU",
-                  spgemm::description, spgemm::run);
+                  spgemm::description, spgemm::start);
   command.overlaps_streams = true;
   return command;
 }

@@ -30,6 +30,7 @@ class SpgemmStepper final : public Stepper {
 
   void advance() override { solver_.advance(); }
   [[nodiscard]] bool finished() const override { return solver_.finished(); }
+  [[nodiscard]] bool advances_in_step() const override { return false; }
   [[nodiscard]] Progress progress() const override {
     return {solver_.result().fraction_done, "of the product"};
   }

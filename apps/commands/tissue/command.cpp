@@ -2,7 +2,6 @@
 #include <halostep/apps/commands/tissue/input.hpp>
 #include <halostep/apps/commands/tissue/stepper.hpp>
 #include <halostep/apps/run/device_choice.hpp>
-#include <halostep/apps/run/run_loop.hpp>
 
 namespace halostep {
 namespace tissue {
@@ -34,14 +33,14 @@ JobSize size_of(const Problem& problem) {
   return {sites * signals * static_cast<double>(problem.steps), break_even};
 }
 
-Outcome run(Context& context, TissueSettings& settings) {
+Job start(Context& context, TissueSettings& settings) {
   Request request = read_request(context, settings);
   settle_device(context, size_of(request.problem));
-  Output output(context, settings.output, request.problem.steps);
-  Checkpoints checkpoints(context, settings.checkpoint, output);
+  const auto output = std::make_shared<Output>(context, settings.output, request.problem.steps);
+  const auto checkpoints = std::make_shared<Checkpoints>(context, settings.checkpoint, *output);
   const auto stepper =
-      std::make_shared<TissueStepper>(context, std::move(request), checkpoints.take_state());
-  return run_to_end(context, stepper, output, &checkpoints);
+      std::make_shared<TissueStepper>(context, std::move(request), checkpoints->take_state());
+  return {stepper, output, checkpoints};
 }
 
 }  // namespace
@@ -49,7 +48,7 @@ Outcome run(Context& context, TissueSettings& settings) {
 
 Command tissue_command() {
   return Command::of("tissue", "Grow a tissue of cells that secrete signals and respond to them",
-                     tissue::description, tissue::run);
+                     tissue::description, tissue::start);
 }
 
 }  // namespace halostep

@@ -2,7 +2,6 @@
 #include <halostep/apps/commands/tsp/input.hpp>
 #include <halostep/apps/commands/tsp/stepper.hpp>
 #include <halostep/apps/run/device_choice.hpp>
-#include <halostep/apps/run/run_loop.hpp>
 
 namespace halostep {
 namespace tsp {
@@ -36,31 +35,32 @@ JobSize size_of(const Problem& problem, double seconds) {
   return {problem.cities.size() * seconds, break_even};
 }
 
-Outcome run(Context& context, TspSettings& settings) {
+Job start(Context& context, TspSettings& settings) {
   Request request = read_request(context, settings);
   // Without a time limit the tour repeats, but depends on the device, which must not change.
   if (request.options.seconds)
     settle_device(context, size_of(request.problem, *request.options.seconds));
   else
     settle_on_any_gpu(context);
-  Output output(context, settings.output, 0, Output::Format::tour);
+  const auto output = std::make_shared<Output>(context, settings.output, 0, Output::Format::tour);
   std::vector<std::filesystem::path> paths =
-      output.own_files(settings, settings.tour, Output::Format::tour);
-  Checkpoints checkpoints(context, settings.checkpoint, output);
-  request.options.is_interrupted = [stop = checkpoints.stop_request()] {
+      output->own_files(settings, settings.tour, Output::Format::tour);
+  const auto checkpoints = std::make_shared<Checkpoints>(context, settings.checkpoint, *output);
+  request.options.is_interrupted = [stop = checkpoints->stop_request()] {
     return stop->is_raised();
   };
   const auto stepper = std::make_shared<TspStepper>(context, std::move(request), std::move(paths),
-                                                    checkpoints.take_state());
+                                                    checkpoints->take_state());
   resolve_choices(settings, stepper->result().chosen);
-  return run_to_end(context, stepper, output, &checkpoints);
+  return {stepper, output, checkpoints};
 }
 
 }  // namespace
 }  // namespace tsp
 
 Command tsp_command() {
-  return Command::of("tsp", "Find a short tour or path through cities", tsp::description, tsp::run);
+  return Command::of("tsp", "Find a short tour or path through cities", tsp::description,
+                     tsp::start);
 }
 
 }  // namespace halostep

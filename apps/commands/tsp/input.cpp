@@ -1,5 +1,6 @@
 #include <halostep/apps/commands/tsp/input.hpp>
 
+#include <halostep/apps/inputs/column_table.hpp>
 #include <halostep/apps/inputs/dialect_options.hpp>
 #include <halostep/core/detail/device/profile_range.hpp>
 #include <halostep/core/detail/state/checksum.hpp>
@@ -36,6 +37,13 @@ int named_city(const Option<std::string>& option, const CityFile& file) {
   return option.setting().with_location([&] { return file.city_called(option.value()); });
 }
 
+std::vector<int> read_initial_tour(TspSettings& settings, const CityFile& file) {
+  const Setting& value = settings.initial_tour.setting();
+  if (const auto* table = value.in_memory<ColumnTable>())
+    return value.with_location([&] { return tour_of(*table); });
+  return read_tour(table_file(settings.initial_tour), file, read_dialect(settings));
+}
+
 /// The first rank reads the files, and broadcasts what the solver needs.
 Problem read_problem(const Communicator& comm, TspSettings& settings, CityFile& file) {
   Problem problem;
@@ -45,9 +53,7 @@ Problem read_problem(const Communicator& comm, TspSettings& settings, CityFile& 
   file = read_city_table(comm, settings, settings.input, settings.matrix.value());
   comm.on_root([&] {
     ends = {named_city(settings.start, file), named_city(settings.end, file)};
-    if (settings.initial_tour.given())
-      problem.initial_tour =
-          read_tour(table_file(settings.initial_tour), file, read_dialect(settings));
+    if (settings.initial_tour.given()) problem.initial_tour = read_initial_tour(settings, file);
   });
   ends = comm.broadcast(ends, 0);
   if (ends[0] >= 0) problem.start = ends[0];

@@ -48,7 +48,7 @@ struct TspSettings : Settings {
   Option<std::string> end =
       problem.add("end", as::text("NAME"), "", "the last city; this implies --open");
   Option<std::filesystem::path> initial_tour =
-      problem.add("initial-tour", as::file("FILE"), "", "a .tour, .csv or .h5 tour to improve",
+      problem.add("initial-tour", as::table("FILE"), "", "a .tour, .csv or .h5 tour to improve",
                   may_change_on_resume);
 
   Option<Method> method = search.add(

@@ -52,6 +52,9 @@ class TspStepper final : public Stepper {
 
   void add_records(Snapshot& snapshot) const override {
     if (!result().history.empty()) snapshot.tables = {history_table(result().history, file_.unit)};
+    if (!file_.names.empty())
+      snapshot.tables.push_back(
+          {"cities", {numbering("index", file_.names.size()), {"name", file_.names}}});
   }
 
   [[nodiscard]] std::vector<std::filesystem::path> own_files() const override { return paths_; }

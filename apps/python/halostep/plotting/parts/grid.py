@@ -42,7 +42,7 @@ class Grid:
     """`find` gives the indices x, y and z of the node, as far as the user has not chosen it."""
 
     def __init__(self, result: Group, choices: Choices, find: Callable[[], list[int]]) -> None:
-        choices.followed.update(("at", "slice"))
+        choices.followed.add("slice")
         self.result, self.choices = result, choices
         self.unit = choices.unit("length", result["x"].attrs.get("units"))
         self.nodes = {axis: result[axis][:] * float(self.unit.factor) for axis in "xyz"}
@@ -53,7 +53,11 @@ class Grid:
                 raise ValueError(f"there is no axis {axis!r} to slice; there are x, y and z")
         if self.long_axes and set(self.long_axes) <= set(self.fixed):
             raise ValueError(f"slice must leave {listed(self.long_axes).replace('and', 'or')} free")
-        point = {a: value for a, value in zip("xyz", choices.at or []) if a in self.long_axes}
+        point = {  # a point outside the box moves to the nearest node, like any other
+            axis: float(np.clip(value, self.nodes[axis].min(), self.nodes[axis].max()))
+            for axis, value in zip("xyz", choices.at or [])
+            if axis in self.long_axes
+        }
         point.update({axis: value for axis, value in self.fixed.items() if value is not None})
         self.index = {axis: self._index_of(axis, value) for axis, value in point.items()}
         if len(point) < 3:

@@ -44,7 +44,7 @@ class Picture:
         followed = set(choices.followed)
         for panel in (self.panels[name] for row in rows for name in row):
             followed.update(("range", "cmap") if panel.colours else panel.follows)
-        optional = ("quantity", "at", "slice", "range", "cmap")
+        optional = ("quantity", "slice", "range", "cmap")
         for name in optional:
             if getattr(choices, name) is not None and name not in followed:
                 place = f"the panel {rows[0][0]}" if choices.is_one_panel else "this picture"

@@ -1,0 +1,42 @@
+"""Distributed solvers for GPU clusters, on NumPy, CuPy and PyTorch arrays.
+
+Each command of the program `halostep` is a function, whose keywords are the command's options:
+
+    import halostep as hs
+
+    result = hs.obstacle(grid=65, domain=(-1, 1), obstacle="0.5 - r^2")
+    result["u"], result.summary["converged"]
+    result.plot("membrane.pdf")
+
+The commands are loaded on first use, so that a result can be read and drawn without the solvers'
+libraries. The build writes the stub of this module, with the signature of each command.
+"""
+
+from importlib import import_module
+from typing import Any
+
+from ._blocks import Block, own_block
+from ._errors import NotConverged, SolverWarning, Stopped
+from ._result import Result
+from ._result_file import load
+
+_LOADED = [Block, NotConverged, Result, SolverWarning, Stopped, load, own_block]
+_ON_FIRST_USE = {"Run": "_run", "iterate": "_run", "animate": "plotting", "__version__": "_core"}
+
+
+def __dir__() -> list[str]:
+    commands = import_module("._commands", __name__).FUNCTIONS
+    return [*(item.__name__ for item in _LOADED), *_ON_FIRST_USE, *commands]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__all__":
+        return [name for name in __dir__() if not name.startswith("_")]
+    if name in _ON_FIRST_USE:
+        return getattr(import_module(f".{_ON_FIRST_USE[name]}", __name__), name)
+    # "from . import module" asks for the attribute before it imports the module.
+    if not name.startswith("_") and name != "plotting":
+        commands = import_module("._commands", __name__).FUNCTIONS
+        if name in commands:
+            return globals().setdefault(name, commands[name])
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

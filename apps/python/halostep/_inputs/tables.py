@@ -1,0 +1,131 @@
+"""Tables of points, of cities and of distances."""
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._blocks import Block
+from .._libraries import gpu_of, packed_doubles, to_numpy
+from .._ranks import Comm, all_gather
+from .._result import Result
+from .arrays import is_labelled
+from .common import Input, sample_of
+
+# As in a file, these arrays of shape (n, 3) stand for three columns with this prefix.
+VECTORS = {"position": "", "velocity": "v", "moment": "m"}
+Column = tuple[str, Any]
+
+
+def is_missing(item: Any) -> bool:
+    return item is None or type(item).__name__ == "NAType" or item != item
+
+
+def numbers_or_texts(values: Any, keeps_gpu: bool) -> Any:
+    """Doubles, or else a list of texts. A missing value becomes NaN or an empty text."""
+    if keeps_gpu and gpu_of(values):
+        return packed_doubles(values)
+    array = to_numpy(values)
+    if array.dtype.kind in "biufc":
+        return packed_doubles(array)
+    if array.dtype.kind == "O" and all(is_missing(x) or isinstance(x, (int, float)) for x in array):
+        return np.array([np.nan if is_missing(item) else item for item in array], float)
+    texts = ("" if is_missing(item) else item for item in array.tolist())
+    return [text if isinstance(text, bytes) else os.fsencode(str(text)) for text in texts]
+
+
+def named_arrays(table: Any) -> Iterator[Column]:
+    """The arrays of a table with their names, which are empty in a plain array."""
+    if isinstance(table, Result):
+        for name, dataset in table._whole().datasets.items():
+            if dataset.dims[:1] == ("index",) and "/" not in name:
+                yield name, table[name]
+    elif hasattr(table, "data_vars"):  # a Dataset of xarray
+        rows = {each.dims[0] for each in table.data_vars.values() if each.ndim > 0}
+        for name, each in table.variables.items():
+            if each.ndim == 0 or each.dims[0] in rows:
+                yield str(name), table[name]
+    elif hasattr(table, "columns") and hasattr(table, "index"):  # a DataFrame of pandas
+        if table.index.dtype.kind not in "iuf" and "name" not in table.columns:
+            yield "name", table.index
+        is_numbered = list(table.columns) == list(range(len(table.columns)))
+        yield from (("" if is_numbered else str(name), values) for name, values in table.items())
+    elif isinstance(table, Mapping):
+        yield from ((str(name), values) for name, values in table.items())
+    elif getattr(getattr(table, "dtype", None), "names", None):
+        yield from ((name, table[name]) for name in table.dtype.names)
+    elif hasattr(table, "tocsr"):
+        raise TypeError("a table cannot be a sparse matrix; fill in its gaps")
+    else:
+        yield "", table
+
+
+def columns_of(table: Any, keeps_gpu: bool) -> list[Column]:
+    """A unit follows its name in brackets, as in the header of a file."""
+    columns: list[Column] = []
+    for name, values in named_arrays(table):
+        units = values.attrs.get("units") if is_labelled(values) and name else None
+        suffix = f" [{units}]" if units else ""
+        values = values.data if is_labelled(values) else values
+        values = values if gpu_of(values) else to_numpy(values)
+        if values.ndim < 2:
+            columns.append((name + suffix, values))
+        elif values.ndim == 2 and not name:
+            columns += [("", values[:, column]) for column in range(values.shape[1])]
+        elif values.ndim == 2 and name.lower() in VECTORS and values.shape[1] in (2, 3):
+            names = [VECTORS[name.lower()] + axis + suffix for axis in "xyz"[: values.shape[1]]]
+            columns += [(each, values[:, column]) for column, each in enumerate(names)]
+        elif not name or name.lower() in VECTORS or name.lower() in ("x", "y", "z"):
+            raise ValueError(f"{name or 'a table'} cannot have the shape {tuple(values.shape)}")
+    rows = max((len(values) for _, values in columns if values.ndim == 1), default=1)
+    return [
+        (name, numbers_or_texts(values if values.ndim else repeated(values, rows), keeps_gpu))
+        for name, values in columns
+    ]
+
+
+def repeated(scalar: Any, rows: int) -> Any:
+    return np.full(rows, to_numpy(scalar))
+
+
+def joined(parts: list[list[Column]]) -> list[Column]:
+    """The rows of all ranks. A rank without rows cannot tell numbers from texts."""
+    columns = []
+    for pieces in zip(*parts):
+        lists = [values for _, values in pieces if len(values) > 0]
+        if len({isinstance(values, list) for values in lists}) > 1:
+            raise ValueError(f'the column "{pieces[0][0]}" holds numbers on some ranks only')
+        if lists and isinstance(lists[0], list):
+            columns.append((pieces[0][0], [text for values in lists for text in values]))
+        else:
+            columns.append((pieces[0][0], np.concatenate([np.empty(0), *lists])))
+    return columns
+
+
+def native_table(columns: list[Column]) -> _core.Value:
+    gpus = (gpu_of(values) for _, values in columns)
+    return _core.Value.table(
+        [
+            (os.fsencode(name), values, gpu.index if gpu else None)
+            for (name, values), gpu in zip(columns, gpus)
+        ]
+    )
+
+
+def table_input(value: Any, keeps_gpu: bool) -> Input:
+    """The solvers need all the rows on every rank, so blocks of rows are joined."""
+    if isinstance(value, Block):
+        own = columns_of(value.values, keeps_gpu=False)
+
+        def make(comm: Comm) -> _core.Value:
+            return native_table(joined(all_gather(comm, own)))
+
+        return Input(make, lambda: ("block", [name for name, _ in own]))
+    columns = columns_of(value, keeps_gpu)
+    return Input(
+        lambda _: native_table(columns),
+        lambda: [(name, len(x) if isinstance(x, list) else sample_of(x)) for name, x in columns],
+        [gpu for _, values in columns if (gpu := gpu_of(values))],
+    )

@@ -1,0 +1,41 @@
+"""Write a result that is in memory, with the program's own writer."""
+
+import os
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._datasets import Group, on_host
+from ._inputs.text import text_of
+from ._native import handle_of, python_errors, warn
+from ._ranks import Comm, collective_try
+
+
+def reworded(message: str) -> str:
+    for flag, word in [("--output-precision", "precision"), ("--output", "path")]:
+        message = message.replace(flag, word)
+    return message
+
+
+def stored_form(values: Any) -> Any:
+    array = on_host(values)
+    if array.dtype.kind == "O":
+        return [os.fsencode(text) for text in array]
+    return np.require(array, requirements="C")
+
+
+def save(
+    contents: Group, layout: dict[str, Any], comm: Comm, path: Any, precision: Any, compress: Any
+) -> None:
+    def describe() -> tuple[list[tuple[str, bytes]], dict[str, Any]]:
+        options = {"output": path, "output-precision": precision, "compress": compress}
+        return [(name, os.fsencode(text_of(value))) for name, value in options.items()], {
+            name: (stored_form(x.values), x.dims, x.attrs.get("units", ""), x.whole_shape, x.start)
+            for name, x in contents.datasets.items()
+        }
+
+    options, datasets = collective_try(comm, describe)
+    with python_errors(reworded):
+        messages = _core.save(options, layout, datasets, dict(contents.attrs), handle_of(comm))
+    warn(map(reworded, messages), comm)
