@@ -49,7 +49,7 @@ class Option:
     is_positional: bool
     is_repeatable: bool
 
-    @property
+    @cached_property
     def keyword(self) -> str:
         word = self.name.replace("-", "_")
         return word + "_" if keyword.iskeyword(word) else word

@@ -39,6 +39,7 @@ Communicator::Communicator(Adopt, MPI_Comm owned) : handle_(new MPI_Comm(owned),
 }
 
 Communicator Communicator::on_this_host() const {
+  if (size_ == 1) return *this;
   MPI_Comm split = MPI_COMM_NULL;
   check_mpi(MPI_Comm_split_type(handle(), MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &split));
   return {Adopt{}, split};

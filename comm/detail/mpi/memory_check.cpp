@@ -24,6 +24,9 @@ void require_room_in_process(double bytes, const std::string& job) {
 
 void require_memory(const Communicator& comm, const Device& device, double bytes,
                     const std::string& job) {
+  // Finding the free memory takes longer than a job this small.
+  constexpr double negligible_bytes = 1 << 20;
+  if (comm.max(bytes) < negligible_bytes) return;
   const Communicator neighbours = comm.on_this_host();
   const std::string my_memory = device.is_gpu() ? gpu::uuid() : "host";
   const std::vector<std::string> memories = neighbours.all_gather(my_memory);

@@ -87,7 +87,7 @@ std::string name() {
 }
 
 std::string processor() {
-  const std::string model = proc_value("/proc/cpuinfo", "model name");
+  static const std::string model = proc_value("/proc/cpuinfo", "model name");
   return model.empty() ? "CPU" : model;
 }
 
