@@ -30,10 +30,8 @@ __version__: str
 
 def stub_of(command: Any) -> str:
     parameters = command.parameters()
-    lines = [
-        f"{each.name}: {each.annotation} = {'...' if each.default == math.inf else repr(each.default)},"
-        for each in parameters
-    ]
+    defaults = ("..." if each.default == math.inf else repr(each.default) for each in parameters)
+    lines = [f"{x.name}: {x.annotation} = {text}," for x, text in zip(parameters, defaults)]
     more = f"*more: {parameters[0].annotation}," if command.takes_many else "*,"
     lines.insert(1 if command.positional else 0, more)
     body = "\n".join(lines) + "\n"

@@ -119,8 +119,8 @@ def check_tables_matrices_meshes_and_images_come_whole_or_in_parts():
 
 def check_halves_of_the_ranks_iterate_separately():
     half = comm.Split(comm.rank % 2)
-    job = dict(grid=15, source=1 + comm.rank % 2, steps=9, dt=0.01, method="red-black", device=device)
-    with hs.iterate(hs.obstacle, every=2, comm=half, **job) as run:
+    job = dict(grid=15, source=1 + comm.rank % 2, steps=9, dt=0.01, method="red-black")
+    with hs.iterate(hs.obstacle, every=2, comm=half, device=device, **job) as run:
         states = [next(run) for _ in range(3)]
         assert run.stop().summary["ranks"] == half.size
     expected = hs.obstacle(**{**job, "steps": 4})["u"]

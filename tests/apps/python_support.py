@@ -15,7 +15,9 @@ def repeatable(values):
 
 
 def on_host(array):
-    return array.get() if hasattr(array, "get") else np.asarray(getattr(array, "cpu", lambda: array)())
+    if hasattr(array, "get"):
+        return array.get()
+    return np.asarray(array.cpu() if hasattr(array, "cpu") else array)
 
 
 def assert_same_datasets(result, expected):

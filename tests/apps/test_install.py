@@ -62,8 +62,8 @@ def test_the_main_job_needs_neither_the_checkout_nor_the_build(prefix):
 
 def test_the_python_package_lies_where_python_looks(prefix, monkeypatch):
     version = "{}.{}".format(*sys.version_info)
-    is_system = prefix.name == "usr"
-    folder = prefix / ("lib/python3/dist-packages" if is_system else f"lib/python{version}/site-packages")
+    inside = "python3/dist-packages" if prefix.name == "usr" else f"python{version}/site-packages"
+    folder = prefix / "lib" / inside
     monkeypatch.setenv("PYTHONPATH", str(folder))
     script = "import halostep as hs; print(hs.obstacle(config=sys.argv[1])['u'].max(), hs.__file__)"
     dome = prefix / "share/halostep/examples/dome.ini"

@@ -100,14 +100,14 @@ def test_the_keywords_and_their_defaults_are_those_of_the_help(command):
 
 def test_the_defaults_of_the_signature_are_the_programs():
     parameters = inspect.signature(hs.obstacle).parameters
-    assert [parameters[name].default for name in ("tolerance", "domain", "dt")] == [1e-8, (0, 1), None]
+    assert [parameters[x].default for x in ("tolerance", "domain", "dt")] == [1e-8, (0, 1), None]
     skipped = ("grid", "source", "checkpoint_every")
     defaults = {name: each.default for name, each in parameters.items() if name not in skipped}
     assert_same_datasets(hs.obstacle(grid=9, source=1, **defaults), hs.obstacle(grid=9, source=1))
 
 
 def test_the_stub_accepts_the_examples_and_finds_mistakes():
-    Path("wrong.py").write_text("import halostep as hs\nhs.obstacle(gird=9)\nhs.tsp(method='ant')\n")
+    Path("wrong.py").write_text("import halostep as hs\nhs.info(chek=1)\nhs.tsp(method='ant')\n")
     shutil.copytree(Path(hs.__file__).parent, "halostep")
     checks = ["--ignore-missing-imports", "--follow-imports=silent", "--no-site-packages"]
     done = launch(sys.executable, "-m", "mypy", *checks, "wrong.py", *EXAMPLES.glob("python/*.py"))
@@ -248,14 +248,16 @@ def test_the_python_of_the_manual_runs_as_it_stands():
 
 
 def test_the_sweep_finds_that_a_load_widens_the_contact():
-    areas = [float(line.split()[-1]) for line in run_python(EXAMPLES / "python/sweep.py").splitlines()]
+    lines = run_python(EXAMPLES / "python/sweep.py").splitlines()
+    areas = [float(line.split()[-1]) for line in lines]
     assert len(areas) == 5 and (np.diff(areas) > 0).all()
     assert 0 < areas[0] < np.pi / 2  # the dome is above the frame only where r^2 < 1/2
     assert Path("sweep.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_the_convergence_study_has_the_error_of_the_seven_point_stencil():
-    rows = [line.split() for line in run_python(EXAMPLES / "python/convergence.py").splitlines()[1:]]
+    lines = run_python(EXAMPLES / "python/convergence.py").splitlines()
+    rows = [line.split() for line in lines[1:]]
     angles = np.pi / 2 / (np.array([int(row[0]) for row in rows]) - 1)
     errors = [float(row[1]) for row in rows]
     assert errors == pytest.approx((angles / np.sin(angles)) ** 2 - 1, rel=1e-3)

@@ -1,5 +1,6 @@
 """The arrays of CuPy and PyTorch go in and come out on the GPU."""
 
+import json
 from importlib import import_module
 from pathlib import Path
 
@@ -56,7 +57,8 @@ def test_particles_and_fields_give_the_bits_of_their_arrays_on_the_host(on_devic
     assert all(is_like(moved[name], given["mass"]) for name in ("position", "velocity", "mass"))
     assert_same_datasets(moved, hs.particles(table, steps=5, dt=1e-3, device="cuda"))
     again = hs.particles(moved, steps=5, dt=1e-3)
-    assert np.array_equal(on_host(again["position"]), on_host(hs.particles(given, steps=10, dt=1e-3)["position"]))
+    unbroken = hs.particles(given, steps=10, dt=1e-3)
+    assert np.array_equal(on_host(again["position"]), on_host(unbroken["position"]))
 
     points = stars(70)["position"]
     for ours, theirs in [(dict(grid=17),) * 2, (dict(at=on_device(points)), dict(at=points))]:
@@ -80,7 +82,7 @@ def test_only_a_few_bytes_cross_to_the_host(on_gpu):
         hs.field(stars(10), grid=129, arrays="torch")
         source.cpu()  # shows that the trace sees such a copy
     trace.export_chrome_trace("trace.json")
-    events = import_module("json").loads(Path("trace.json").read_text())["traceEvents"]
+    events = json.loads(Path("trace.json").read_text())["traceEvents"]
     copies = [x for x in events if x.get("cat") == "gpu_memcpy" and "DtoD" not in x["name"]]
     sizes = sorted(copy["args"]["bytes"] for copy in copies)
     assert sizes[-1] == 4 * 129**3 and 0 < sum(sizes[:-1]) < 129**3

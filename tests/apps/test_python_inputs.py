@@ -108,7 +108,7 @@ def test_a_bad_table_is_refused_with_its_cause(table, message):
 
 def test_one_result_starts_the_next_run():
     job = dict(dt=0.01, gravitational_constant=1)
-    binary = {"position": [[-1, 0, 0], [1, 0, 0]], "velocity": [[0, -0.5, 0], [0, 0.5, 0]], "mass": 1}
+    binary = dict(position=[[-1, 0, 0], [1, 0, 0]], velocity=[[0, -0.5, 0], [0, 0.5, 0]], mass=1)
     half = hs.particles(binary, steps=50, **job)
     whole = hs.particles(half, steps=50, **job)
     assert whole["position"][1] == pytest.approx([np.cos(0.5), np.sin(0.5), 0], abs=1e-5)
@@ -168,7 +168,8 @@ def test_a_mesh_and_its_series_of_values_come_as_arrays():
     result.save("b.h5")
     for name in ("a.h5", "b.h5"):
         assert_same_datasets(result, hs.load(name))
-    for wrong, message in [([[0, 1, 4]], "4"), ([[0, 1, 2**32 + 2]], "triangle 0"), ([0, 1], "shapes")]:
+    faults = [([[0, 1, 4]], "4"), ([[0, 1, 2**32 + 2]], "triangle 0"), ([0, 1], "shapes")]
+    for wrong, message in faults:
         with pytest.raises(ValueError, match=message):
             hs.gradient((points, wrong), values="x")
 

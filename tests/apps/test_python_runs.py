@@ -89,7 +89,7 @@ def random_points(count):
         ("option", dict(spot=[1, 1, 1], payoff="basket-put", strike=1, maturity=1, volatility=0.2)),
     ],
 )
-def test_ctrl_c_from_a_thread_that_runs_meanwhile_interrupts_and_the_interpreter_goes_on(command, job):
+def test_another_thread_runs_and_its_ctrl_c_leaves_the_interpreter_working(command, job):
     def count_and_interrupt():
         for _ in range(30):  # each needs the GIL
             time.sleep(0.01)
@@ -104,11 +104,11 @@ def test_ctrl_c_from_a_thread_that_runs_meanwhile_interrupts_and_the_interpreter
     signal.signal(signal.SIGINT, earlier)
     if command == "tsp":
         assert sorted(caught.value.result["tour"]) == list(range(3000))
-    assert hs.obstacle(grid=5).summary["converged"]
+    assert hs.obstacle(grid=5, source=1).summary["converged"]
 
 
 def top_under(load):
-    return hs.obstacle(grid=33, source=load)["u"].max()
+    return hs.obstacle(grid=33, source=1 + load)["u"].max()
 
 
 def test_threads_and_forked_processes_can_share_a_sweep():

@@ -62,7 +62,7 @@ def on_gpu():
     obstacle = dome(cupy, 513)
     for name, given, rounds in [("CuPy", obstacle, 9), ("NumPy", obstacle.get(), 3)]:
         call, solve = timed(lambda: hs.obstacle(obstacle=given, domain=(-1, 1)), rounds)
-        print(f"513^3, {name}: {call:.1f} ms a call, {solve:.1f} ms solve, {call / solve:.2f} times")
+        print(f"513^3, {name}: {call:.1f} ms a call, {solve:.1f} ms solve, {call / solve:.2f}x")
 
     small = dome(cupy, 9)
     timed(lambda: hs.obstacle(obstacle=small, domain=(-1, 1)), 100)

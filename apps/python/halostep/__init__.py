@@ -15,18 +15,19 @@ libraries. The build writes the stub of this module, with the signature of each 
 from importlib import import_module
 from typing import Any
 
-from ._blocks import Block, own_block
-from ._errors import NotConverged, SolverWarning, Stopped
-from ._result import Result
-from ._result_file import load
+from ._blocks import Block as Block, own_block as own_block  # noqa: F401
+from ._errors import NotConverged as NotConverged, Stopped as Stopped  # noqa: F401
+from ._errors import SolverWarning as SolverWarning  # noqa: F401
+from ._result import Result as Result  # noqa: F401
+from ._result_file import load as load  # noqa: F401
 
-_LOADED = [Block, NotConverged, Result, SolverWarning, Stopped, load, own_block]
+_IMPORTED = ["Block", "NotConverged", "Result", "SolverWarning", "Stopped", "load", "own_block"]
 _ON_FIRST_USE = {"Run": "_run", "iterate": "_run", "animate": "plotting", "__version__": "_core"}
 
 
 def __dir__() -> list[str]:
     commands = import_module("._commands", __name__).FUNCTIONS
-    return [*(item.__name__ for item in _LOADED), *_ON_FIRST_USE, *commands]
+    return [*_IMPORTED, *_ON_FIRST_USE, *commands]
 
 
 def __getattr__(name: str) -> Any:

@@ -93,7 +93,7 @@ def join_blocks(
         is_mine = sender == comm.rank
         if not is_mine and not is_wanted:
             continue
-        part = np.require(values, dtype, "CW") if is_mine else np.empty(shape, dtype)
+        part = np.require(values, dtype, ["C", "WRITEABLE"]) if is_mine else np.empty(shape, dtype)
         for message in messages_of(part):
             if root is None:
                 private.Bcast(message, sender)

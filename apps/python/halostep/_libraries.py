@@ -62,7 +62,7 @@ def packed_doubles(value: Any) -> Any:
     """In C order. An array on a GPU stays there, and is copied only if it has to be converted."""
     gpu = gpu_of(value)
     if gpu is None:
-        return np.require(real_numbers(value), float, "CA")
+        return np.require(real_numbers(value), float, ["C", "ALIGNED"])
     if "complex" in str(value.dtype):
         raise ValueError(f"the values must be real numbers, but their type is {value.dtype}")
     if gpu.library == "torch":

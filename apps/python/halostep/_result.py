@@ -105,7 +105,8 @@ class Result(Mapping[str, Any]):
     def to_xarray(self, group: str = "") -> Any:
         """An xarray Dataset with coordinates and units, of the fields or of a group's datasets."""
         contents = self._contents[group] if group else self._contents
-        variables, coordinates = {}, {}
+        variables: dict[str, Any] = {}
+        coordinates: dict[str, Any] = {}
         for name, each in contents.items():
             if isinstance(each, Dataset):
                 is_coordinate = each.dims in [(name,), ()]

@@ -29,13 +29,14 @@ TEST_P(DeviceViews, ABlockOnTheDeviceGivesTheBitsOfItsFormula) {
   for (const bool is_periodic : {false, true}) {
     // The nodes lie on whole numbers, so the formula and the array round alike.
     Problem problem{.grid = {{21, 19, 23}, {0, 0, 0}, {20, 18, 22}},
-                    .obstacle = Formula("9 - (y - 9)^2 - (z - 11)^2 - x")};
+                    .obstacle = Formula("9 - (y - 9)^2 - (z - 11)^2 - abs(x - 10)")};
     problem.periodic[0] = is_periodic;
     const Solver expected = solve(MPI_COMM_WORLD, device, problem, {});
 
     Field<> block(obstacle::input_box(MPI_COMM_WORLD, problem));
     each_node(block.box, [&](Index3 node) {
-      block[node] = 9 - (node.y - 9) * (node.y - 9) - (node.z - 11) * (node.z - 11) - node.x;
+      block[node] =
+          9 - (node.y - 9) * (node.y - 9) - (node.z - 11) * (node.z - 11) - std::abs(node.x - 10);
     });
     const Buffer<double> on_device(device, block.values);
     problem.obstacle = reader_on(device, {on_device.data(), block.box});

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from .. import _core
 from .._blocks import Block, checked_start, join_blocks, place_block
 from .._libraries import gpu_of, packed_doubles, real_numbers, to_numpy
@@ -16,23 +18,25 @@ def is_labelled(value: Any) -> bool:
     return hasattr(value, "coords") and hasattr(value, "variable")
 
 
+def coordinates_of(variable: Any) -> tuple[dict[str, str], Any]:
+    """The attributes, and the values as doubles or None. Times are counted in seconds."""
+    values = to_numpy(variable.data)
+    attrs = {str(key): str(text) for key, text in variable.attrs.items()}
+    if values.dtype.kind == "M" and values.size > 0:
+        first = values[0].astype("datetime64[s]")
+        values, attrs = values - first, {"units": f"seconds since {first}"}
+    if values.dtype.kind == "m":
+        values = values / np.timedelta64(1, "s")
+        attrs.setdefault("units", "s")
+    return attrs, packed_doubles(values) if values.dtype.kind in "iuf" else None
+
+
 def labelled_axes(array: Any) -> list[tuple[str, dict[str, str], Any]]:
-    """The name of each axis, and the attributes and values of its coordinates, if it has any."""
-    axes = []
-    for name in array.dims:
-        values, attrs = None, {}
-        if name in array.coords:
-            values = to_numpy(array.coords[name].data)
-            attrs = {str(key): str(text) for key, text in array.coords[name].attrs.items()}
-            if values.dtype.kind == "M" and values.size > 0:
-                first = values[0].astype("datetime64[s]")
-                values, attrs = values - first, {"units": f"seconds since {first}"}
-            if values.dtype.kind == "m":
-                values = values.astype("timedelta64[ns]").astype(float) / 1e9
-                attrs.setdefault("units", "s")
-            values = packed_doubles(values) if values.dtype.kind in "iuf" else None
-        axes.append((str(name), attrs, values))
-    return axes
+    """The name of each axis, with its coordinates if it has any."""
+    return [
+        (str(name), *coordinates_of(array[name])) if name in array.coords else (str(name), {}, None)
+        for name in array.dims
+    ]
 
 
 def plain_values(block: Block) -> Any:
@@ -75,5 +79,7 @@ def grid_input(value: Any, keeps_gpu: bool) -> Input:
             raise ValueError(f"an array of shape {whole} cannot be a grid")
         return _core.Value.grid(values, gpu.index if gpu else None, first, whole, is_block)
 
-    fingerprint = (lambda: ("block", gpu is None)) if is_block else (lambda: sample_of(values))
+    def fingerprint() -> Any:
+        return ("block", gpu is None) if is_block else sample_of(values)
+
     return Input(make, fingerprint, [gpu] if gpu else [])
