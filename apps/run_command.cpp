@@ -42,16 +42,6 @@ void check_flags(const Settings& settings) {
   }
 }
 
-void set_by_keyword(Settings& settings, const std::string& keyword, OptionValue value) {
-  std::string name = keyword;
-  std::ranges::replace(name, '_', '-');
-  if (settings.find(name) == nullptr) {
-    throw input_error(fmt::format("unknown option \"{}\"{}", excerpt(keyword),
-                                  suggestion(name, names_of(settings.options()))));
-  }
-  settings.set(name, std::move(value));
-}
-
 /// With a bar or a line now and then, if the caller wants messages.
 void run_to_end(RunLoop& loop) {
   const ProfileRange range("run: solve");
@@ -139,17 +129,6 @@ Outcome run_command(const Communicator& comm, Invocation& invocation, Caller cal
     if (run.loop() != nullptr) run_to_end(*run.loop());
     return run.finish();
   });
-}
-
-Outcome run_command(const Communicator& comm, std::string_view command, OptionValues options,
-                    Caller caller) {
-  Invocation invocation = comm.collective_try([&] {
-    Invocation filled(command);
-    for (auto& [keyword, value] : options)
-      set_by_keyword(*filled.settings, keyword, std::move(value));
-    return filled;
-  });
-  return run_command(comm, invocation, std::move(caller));
 }
 
 }  // namespace halostep

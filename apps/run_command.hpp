@@ -1,8 +1,9 @@
 #pragma once
 // Runs a command from C++. The program halostep is one caller of this, and Python another.
 //
-//   const Outcome outcome = run_command(
-//       comm, "obstacle", {{"obstacle", GridArray{shape, reader}}, {"source", "-1"}});
+//   Invocation invocation("obstacle");
+//   invocation.settings->set("obstacle", GridArray{shape, reader});
+//   const Outcome outcome = run_command(comm, invocation);
 //
 // Nothing here prints, exits or handles signals, unless the Caller asks for messages. No file is
 // touched unless an option names it. MPI must be initialised, with MPI_THREAD_FUNNELED or more.
@@ -49,13 +50,5 @@ class CommandRun {
 
 /// Runs a command from its start to its end, as CommandRun describes. Collective.
 Outcome run_command(const Communicator& comm, Invocation& invocation, Caller caller = {});
-
-/// Names are those of the command line, without "--" and with "_" or "-" between words. A flag is
-/// "true" or "false". A repeatable option may be listed several times.
-using OptionValues = std::vector<std::pair<std::string, OptionValue>>;
-
-/// The same by name. Every rank must give the same options. Collective.
-Outcome run_command(const Communicator& comm, std::string_view command, OptionValues options,
-                    Caller caller = {});
 
 }  // namespace halostep

@@ -10,6 +10,7 @@ halostep_layer(core
   detail/device/graph_cuda.cpp
   detail/device/host.cpp
   detail/device/kernel_image_cuda.cu
+  detail/device/memory_cache.cpp
   detail/device/shared_pages.cpp
   detail/grid/copy.cu
   detail/grid/copy_batch.cu

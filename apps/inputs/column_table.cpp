@@ -53,10 +53,13 @@ CsvHeader header_of(const ColumnTable& table) {
   std::size_t unnamed = 0;
   for (const auto& column : table.columns) {
     require(!column.first.empty() || unnamed < axes.size(),
-            "an array of points has the columns x, y and z, and no more; name the columns of a "
-            "wider table, or add --matrix if it holds the distances of a tour");
+            "an array of points has a row for each, and so the shape (n, 2) or (n, 3); name the "
+            "columns of a wider table, or set --matrix if it holds the distances of a tour");
     header.headings.emplace_back(column.first.empty() ? axes[unnamed++] : trim(column.first));
   }
+  require(unnamed != 1,
+          "an array of points has a row for each, and so the shape (n, 2) or (n, 3); give one "
+          "point as [[x, y, z]]");
   return header;
 }
 

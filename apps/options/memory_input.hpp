@@ -40,7 +40,15 @@ struct DeviceColumn {
 struct ColumnTable {
   using Values = std::variant<std::vector<double>, std::vector<std::string>, DeviceColumn>;
 
+  /// The attributes of the result that the columns come from.
+  struct Origin {
+    std::string command;
+    std::string config;
+    double time = 0;
+  };
+
   std::vector<std::pair<std::string, Values>> columns;
+  Origin origin{};
 };
 
 /// The content of a config file. Paths in it are relative to the working directory.

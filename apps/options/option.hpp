@@ -6,7 +6,7 @@
 //   Option<double> diffusion = problem.add("diffusion", as::number("ETA"), "1", "in m^2/s");
 //
 // This gives the flag --diffusion with its help and default, the key of a config file, the keyword
-// of run_command and of Python, a line of the result's `config` attribute, and an entry of a
+// in Python, a line of the result's `config` attribute, and an entry of a
 // checkpoint's identity. `diffusion.value()` parses it. Further arguments, from option_traits.hpp,
 // change these rules.
 

@@ -18,6 +18,7 @@ from typing import Literal
 from ._blocks import Block as Block, own_block as own_block
 from ._errors import NotConverged as NotConverged, SolverWarning as SolverWarning
 from ._errors import Stopped as Stopped
+from ._native import free_gpu_memory as free_gpu_memory
 from ._result import Result as Result
 from ._result_file import load as load
 from ._run import Run as Run, iterate as iterate

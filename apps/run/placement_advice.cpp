@@ -68,9 +68,11 @@ std::string unused_gpu(const Communicator& comm, const Device& device, DeviceCho
       comm.rank(), host::name(), cause);
 }
 
-std::string foreign_launcher(const Communicator& comm) {
+std::string foreign_launcher() {
+  int world_size = 1;
+  check_mpi(MPI_Comm_size(MPI_COMM_WORLD, &world_size));
   const std::optional<Launcher> launcher = Launcher::of_this_process();
-  if (!launcher || comm.size() > 1 || launcher->has_one_rank() || launcher->rank != "0") return "";
+  if (!launcher || world_size > 1 || launcher->has_one_rank() || launcher->rank != "0") return "";
   return fmt::format(
       "the launcher started {} separate runs of one rank each; use the mpirun of the MPI that "
       "\"halostep info\" names, or srun with the right --mpi",
@@ -84,7 +86,7 @@ std::vector<std::string> placement_advice(const Communicator& comm, const Device
   const Communicator neighbours = comm.on_this_host();
   std::vector<std::string> advice;
   for (const std::string& mine :
-       {foreign_launcher(comm), unused_gpu(comm, device, choice), shared_gpu(neighbours, device),
+       {foreign_launcher(), unused_gpu(comm, device, choice), shared_gpu(neighbours, device),
         shared_cores(neighbours, device)}) {
     const int first = comm.min(mine.empty() ? comm.size() : comm.rank());
     if (first < comm.size()) advice.push_back(comm.broadcast(mine, first));

@@ -17,6 +17,7 @@ class RunLoop {
   /// Writes step 0 of a series. The context must outlive the loop.
   RunLoop(const Context& context, Job job);
 
+  [[nodiscard]] bool is_stopped() const { return last_pause_ > Reason::checkpoint; }
   [[nodiscard]] bool is_over() const { return stepper_->finished() || is_stopped(); }
   /// Does a bounded piece of work, and writes what is due after it.
   void advance();
@@ -39,7 +40,6 @@ class RunLoop {
 
   [[nodiscard]] bool has_checkpoint() const { return checkpoints_ && checkpoints_->wanted(); }
   [[nodiscard]] bool resumes() const { return has_checkpoint() && checkpoints_->resumes(); }
-  [[nodiscard]] bool is_stopped() const { return last_pause_ > Reason::checkpoint; }
   [[nodiscard]] bool will_resume() const { return is_stopped() && has_checkpoint(); }
 
   void announce() const;

@@ -20,6 +20,23 @@ GridArray array_of(Index3 shape, const ValueAt& value_at) {
   return {shape, field.reader()};
 }
 
+/// Names are those of the command line, without "--" and with "_" or "-" between words.
+using OptionValues = std::vector<std::pair<std::string, OptionValue>>;
+
+inline Outcome run_command(const Communicator& comm, std::string_view command,
+                           const OptionValues& options, Caller caller = {}) {
+  Invocation invocation = comm.collective_try([&] {
+    Invocation filled(command);
+    for (auto [name, value] : options) {
+      std::ranges::replace(name, '_', '-');
+      if (filled.settings->find(name) == nullptr) throw std::invalid_argument(name);
+      filled.settings->set(name, std::move(value));
+    }
+    return filled;
+  });
+  return run_command(comm, invocation, std::move(caller));
+}
+
 /// Later values replace earlier ones, unless the option is repeatable.
 inline OptionValues with(OptionValues options, const OptionValues& more) {
   options.insert(options.end(), more.begin(), more.end());

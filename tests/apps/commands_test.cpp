@@ -210,8 +210,6 @@ TEST_F(InMemory, BadInputIsAnErrorOnEveryRank) {
                                                {"mass", std::move(mass)}}}}};
   };
   EXPECT_THAT(error_of("obstacles", {}), HasSubstr("did you mean obstacle?"));
-  EXPECT_THAT(error_of("obstacle", {{"max_iteration", "3"}}),
-              HasSubstr("did you mean max-iterations?"));
   EXPECT_THAT(error_of("obstacle", {{"start_time", "soon"}}),
               HasSubstr("--start-time: \"soon\" is not a finite number"));
   EXPECT_THAT(error_of("obstacle", {{"dt", cube}}),

@@ -13,6 +13,7 @@ from functools import partial
 import numpy as np
 import pytest
 import scipy.sparse
+import xarray as xr
 from conftest import EXAMPLES
 from mpi4py import MPI
 from python_support import assert_same_datasets, on_host
@@ -23,7 +24,8 @@ comm = MPI.COMM_WORLD
 device = sys.argv[1]
 library = __import__("cupy") if device == "cuda" else np
 random = np.random.default_rng(comm.size)
-warnings.filterwarnings("ignore", ".*(threads|ranks) share")
+warnings.filterwarnings("error", category=hs.SolverWarning)
+warnings.filterwarnings("ignore", ".*((threads|ranks) share|rests everywhere)")
 
 
 def together(command, *inputs, **options):
@@ -132,6 +134,7 @@ def check_one_ranks_mistake_is_an_error_on_all():
     for options, message in [
         (dict(source=plane * (1j if is_last else 1)), "must be real"),
         (dict(source=plane * comm.rank), "source: this differs between the ranks"),
+        (dict(source=xr.DataArray(plane, {"x": np.arange(5) + comm.rank}, ("y", "x"))), "differs"),
         (dict(grid=9 + is_last), "grid: this differs between the ranks"),
         (dict(source=hs.Block(plane, (0, 0))), "ranks 0 and 1 overlap"),
         (dict(source=hs.Block(plane, (5 * comm.rank, 0))), "leave gaps"),
@@ -139,6 +142,8 @@ def check_one_ranks_mistake_is_an_error_on_all():
     ]:
         with pytest.raises(ValueError, match=message):
             together(hs.obstacle, **options)
+    with pytest.raises(ValueError, match="needs the keyword comm"):
+        alone(hs.obstacle, source=hs.Block(plane))
     with pytest.raises(ValueError, match="gather"):
         together(hs.obstacle, grid=9).plot()
 
@@ -148,6 +153,7 @@ def check_one_ranks_ctrl_c_stops_all():
     contract = dict(spot=[1, 1, 1], payoff="basket-put", strike=1, maturity=1, volatility=0.2)
     for call in (
         partial(together, hs.obstacle, grid=17, source=1, steps=10**9, dt=1e-3),
+        lambda: max(0 for _ in hs.iterate(hs.obstacle, comm=comm, grid=9, steps=10**9, dt=1)),
         partial(together, hs.option, **contract, refinement=4 if device == "cuda" else 1),
     ):
         comm.barrier()

@@ -150,8 +150,10 @@ def test_saving_takes_the_output_options_and_spares_the_inputs():
     with h5py.File("in.h5", "w") as file:
         file["f"] = np.ones((5, 5))
     result = hs.obstacle(source="in.h5:/f")
+    result.attrs.update(sample="A", repeat=np.int8(3))
     result.save(Path("small.h5"), precision="single", compress=True)
     with h5py.File("small.h5") as file:
+        assert (file.attrs["sample"], file.attrs["repeat"]) == ("A", 3)
         assert (file["u"].dtype, file["u"].compression) == (np.float32, "gzip")
     for name, cause in [("in.h5", "input"), ("a.png", "must end in .h5"), ("no/a.h5", "no")]:
         with pytest.raises(ValueError, match=cause):
@@ -205,7 +207,8 @@ def test_warnings_are_pythons_and_point_at_the_call(capfd):
         (dict(steps=3), "^steps: give the length of a step too, with dt"),
         (dict(dt=np.ones((3, 3, 3))), r"^dt: this option cannot be an array of shape \(3, 3, 3\)"),
         (dict(source=object()), "^source: "),
-        (dict(source=lambda x: x), "^source: "),
+        (dict(source=lambda x: x), "^source: this must be an array or a text, not a function"),
+        (dict(initial={"u": [1]}), "^initial: this must be one array"),
         (dict(source=np.ones((5, 5), complex)), "^source: the values must be real"),
         (dict(source=np.ones((2, 3, 4, 5))), r"^source: the array has shape \(2, 3, 4, 5\)"),
         (dict(source=np.ones((0, 5))), "grid is 5x0x1"),

@@ -1,6 +1,7 @@
 """The arrays of CuPy and PyTorch go in and come out on the GPU."""
 
 import json
+import os
 from importlib import import_module
 from pathlib import Path
 
@@ -56,7 +57,7 @@ def test_particles_and_fields_give_the_bits_of_their_arrays_on_the_host(on_devic
     moved = hs.particles(given, steps=5, dt=1e-3)
     assert all(is_like(moved[name], given["mass"]) for name in ("position", "velocity", "mass"))
     assert_same_datasets(moved, hs.particles(table, steps=5, dt=1e-3, device="cuda"))
-    again = hs.particles(moved, steps=5, dt=1e-3)
+    again = hs.particles(moved, steps=5, dt=1e-3, start_time=5e-3)
     unbroken = hs.particles(given, steps=10, dt=1e-3)
     assert np.array_equal(on_host(again["position"]), on_host(unbroken["position"]))
 
@@ -68,6 +69,22 @@ def test_particles_and_fields_give_the_bits_of_their_arrays_on_the_host(on_devic
     given["position"][7] = given["position"][3]
     with pytest.raises(ValueError, match="particles 3 and 7"):
         hs.particles(given, steps=1, dt=1)
+
+
+def test_the_memory_that_a_call_keeps_is_reused_and_can_be_given_back(on_gpu):
+    import cupy
+
+    def free_after(**job):
+        top = hs.obstacle(source=1, device="cuda", **job)["u"].max()
+        return top, cupy.cuda.runtime.memGetInfo()[0]
+
+    if "CUDA_MPS_PIPE_DIRECTORY" in os.environ:
+        assert free_after(grid=129)[0] == free_after(grid=129)[0]
+        return  # other processes change the free memory
+    first = free_after(grid=257)
+    assert free_after(grid=257) == first
+    hs.free_gpu_memory()
+    assert cupy.cuda.runtime.memGetInfo()[0] - first[1] > 2 * 8 * 257**3
 
 
 def test_only_a_few_bytes_cross_to_the_host(on_gpu):

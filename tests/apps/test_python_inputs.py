@@ -82,6 +82,8 @@ def test_every_form_of_a_table_gives_newtons_potential():
         frame.to_records(index=False),
         frame.to_xarray(),
         {"position": position, "mass": frame["mass"]},
+        {"position (m)": position, "mass": [[6], [10]], "spectrum": np.ones((2, 5))},
+        frame.assign(spectrum=[np.ones(5), np.ones(2)]),
         {"x": [0, 4], "y": 0, "z": 0.0, "mass": (6, 10)},
     ):
         result = hs.field(table, at=[[0, 3, 0], [2, 0, 0]])
@@ -96,6 +98,10 @@ def test_every_form_of_a_table_gives_newtons_potential():
         (dict(x=[0, None], y=0, z=0, mass=1), 'column "x", row 1'),
         (dict(x=["a", "b"], y=0, z=0, mass=1), "does not hold numbers"),
         (xr.Dataset({"x": ("n", [0], {"units": "km"}), "y": 0, "z": 0, "mass": 1}), "km"),
+        (dict(x=[0, 1], y=0, z=0, mass=np.ones((2, 2))), 'column "mass" does not hold numbers'),
+        ({"position [km]": np.ones((2, 3)), "mass": 1}, "km"),
+        ([1, 2, 3], "give one point as"),
+        ([dict(x=0, y=0, z=0, mass=1)], "a table is a file, a mapping of columns"),
         (np.zeros((2, 4)), "name the columns"),
         (np.zeros((2, 2, 2)), "cannot have the shape"),
         (pd.DataFrame(columns=["x", "y", "z", "mass"]), "no rows"),
@@ -110,9 +116,16 @@ def test_one_result_starts_the_next_run():
     job = dict(dt=0.01, gravitational_constant=1)
     binary = dict(position=[[-1, 0, 0], [1, 0, 0]], velocity=[[0, -0.5, 0], [0, 0.5, 0]], mass=1)
     half = hs.particles(binary, steps=50, **job)
-    whole = hs.particles(half, steps=50, **job)
+    whole = hs.particles(half, steps=50, start_time=0.5, **job)
     assert whole["position"][1] == pytest.approx([np.cos(0.5), np.sin(0.5), 0], abs=1e-5)
     assert np.array_equal(whole["position"], hs.particles(binary, steps=100, **job)["position"])
+    assert "t = 1\n" in repr(whole)  # and not 1 s
+    with pytest.warns(hs.SolverWarning) as caught:
+        hs.particles(half, steps=1, dt=1)
+    assert "gravitational_constant=1" in str(caught[0].message)
+    assert "give start_time=0.5" in str(caught[1].message)
+    with pytest.warns(hs.SolverWarning, match='"velocities" is ignored'):
+        hs.particles(dict(position=np.eye(3), velocities=np.eye(3), mass=1), steps=1, dt=1)
 
 
 def test_cities_come_as_a_frame_as_points_or_as_distances():
@@ -131,8 +144,11 @@ def test_cities_come_as_a_frame_as_points_or_as_distances():
     named = pd.DataFrame(one_way, list("abcd"), list("abcd"))
     result = hs.tsp(named, matrix=True, start="c")
     assert "".join(result["cities/name"][result["tour"]]) == "cdba"
-    with pytest.raises(ValueError, match="same cities in the same order"):
-        hs.tsp(named.iloc[::-1], matrix=True)
+    for table in (named.iloc[::-1], pd.DataFrame(one_way)[::-1], xr.DataArray(named)[::-1]):
+        with pytest.raises(ValueError, match="same cities in the same order"):
+            hs.tsp(table, matrix=True)
+    places = xr.DataArray(capitals[["lat", "lon"]])
+    assert hs.tsp(places, iterations=3).summary["length_unit"] == "km"
     with pytest.raises(ValueError, match="initial_tour: -1 is not the row"):
         hs.tsp(named, matrix=True, initial_tour=[-1, 0, 1, 2])
 

@@ -13,9 +13,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from conftest import EXAMPLES
-from python_support import assert_same_datasets
+from python_support import assert_same_datasets, run_python
 
 import halostep as hs
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*speed of light")
 
 HEAT = dict(grid=(17, 13), source="1 + t*x", steps=12, dt=0.01)
 STEPPING = {
@@ -64,6 +66,25 @@ def test_a_stopped_run_gives_its_result_so_far_or_its_checkpoint():
     resumed = hs.iterate(hs.obstacle, every=3, checkpoint="c.h5", resume=True, **HEAT)
     assert [state.summary["step"] for state in resumed] == [6, 9, 12]
     assert np.array_equal(resumed.finish()["u"], hs.obstacle(**HEAT)["u"])
+
+
+@pytest.mark.parametrize("command", [*STEPPING, "steady"])
+def test_a_run_can_stop_at_its_start_and_resume_from_there(command):
+    function = getattr(hs, command, hs.obstacle)
+    job = STEPPING.get(command, dict(grid=9, source=1))
+    run = hs.iterate(function, **job)
+    state, result = next(run), run.stop()
+    assert all(np.array_equal(state[name], result[name]) for name in state)
+    assert hs.iterate(function, checkpoint="c.h5", **job).stop().summary["interrupted"]
+    assert_same_datasets(function(checkpoint="c.h5", resume=True, **job), function(**job))
+
+
+def test_a_series_stays_in_the_folder_where_its_run_began():
+    run = hs.iterate(hs.obstacle, output="a.h5", output_every=6, **HEAT)
+    os.mkdir("elsewhere")
+    os.chdir("elsewhere")
+    run.finish()
+    assert os.listdir() == [] and os.path.exists("../a_00000012.h5")
 
 
 def test_iterating_reports_failures_as_a_call_does():
@@ -117,6 +138,25 @@ def test_threads_and_forked_processes_can_share_a_sweep():
         assert list(threads.map(top_under, range(4))) == expected
     with multiprocessing.get_context("fork").Pool(2) as processes:
         assert processes.map_async(top_under, range(4)).get(60) == expected
+
+
+def test_a_solve_in_a_daemon_thread_hinders_neither_a_fork_nor_the_exit():
+    script = f"""if True:
+        import os, threading, time
+        import halostep as hs
+        def sweep(**job):
+            while True:
+                hs.obstacle(device="cpu", **job)
+        threading.Thread(target=sweep, kwargs=dict(grid=33, source=1), daemon=True).start()
+        time.sleep(0.3)
+        if os.fork() == 0:
+            print(hs.obstacle(grid=33, source=1, device="cpu").summary["converged"], flush=True)
+            os._exit(0)
+        os.wait()
+        threading.Thread(target=sweep, kwargs={ENDLESS}, daemon=True).start()
+        time.sleep(0.3)
+    """
+    assert run_python("-c", script) == "True\n"
 
 
 SLOW_CALL = f"""if True:

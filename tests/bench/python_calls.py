@@ -64,6 +64,12 @@ def on_gpu():
         call, solve = timed(lambda: hs.obstacle(obstacle=given, domain=(-1, 1)), rounds)
         print(f"513^3, {name}: {call:.1f} ms a call, {solve:.1f} ms solve, {call / solve:.2f}x")
 
+    def call_afresh():
+        hs.free_gpu_memory()
+        return hs.obstacle(obstacle=obstacle, domain=(-1, 1))
+
+    print("513^3, CuPy, afresh: {:.1f} ms a call, {:.1f} ms solve".format(*timed(call_afresh, 9)))
+
     small = dome(cupy, 9)
     timed(lambda: hs.obstacle(obstacle=small, domain=(-1, 1)), 100)
     before = resident_kib(), cupy.cuda.runtime.memGetInfo()[0]

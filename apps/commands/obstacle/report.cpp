@@ -108,9 +108,9 @@ Progress progress_of(const Problem& problem, const Options& options, const Resul
 Summary summary_of(const Request& request, const Result& result) {
   const Problem& problem = request.problem;
   const bool converged = result.status == Status::converged;
-  const double residual = result.status == Status::running
-                              ? std::max(result.residual, result.history.back().residual)
-                              : result.residual;
+  double residual = result.residual;
+  if (result.status == Status::running)  // a run that is stopped at its start has no residual
+    residual = result.history.empty() ? NAN : std::max(residual, result.history.back().residual);
   const std::string method = name_of(result.method, method_names);
   const std::string exchange = name_of(result.exchange, exchange_names);
   Summary summary{headline_of(problem, result, residual),

@@ -32,31 +32,40 @@ std::vector<std::string> dropped_forces(const ParticlesSettings& settings,
   return dropped;
 }
 
+/// Empty unless the file is a result.
+ColumnTable::Origin origin_of(const std::filesystem::path& path) {
+  if (array_format_of(path) != ArrayFormat::hdf5) return {};
+  const hdf5::Handle file = hdf5::open_input(path);
+  if (hdf5::text_attribute(file, "command") != "particles") return {};
+  const std::vector<double> time = hdf5::number_attribute(file, "time");
+  return {"particles", hdf5::text_attribute(file, "config"), time.size() == 1 ? time[0] : 0};
+}
+
 }  // namespace
 
-void warn_of_dropped_settings(ParticlesSettings& settings, const std::filesystem::path& input) {
-  const std::filesystem::path path = split_table_path(input).file;
-  if (array_format_of(path) != ArrayFormat::hdf5) return;
-  const hdf5::Handle file = hdf5::open_input(path);
-  if (hdf5::text_attribute(file, "command") != "particles") return;
+void warn_of_dropped_settings(ParticlesSettings& settings) {
+  const auto* table = settings.input.setting().in_memory<ColumnTable>();
+  const std::string name = table != nullptr
+                               ? "the input"
+                               : split_table_path(settings.input.setting().file()).file.string();
+  const ColumnTable::Origin origin = table != nullptr ? table->origin : origin_of(name);
+  if (origin.command != "particles") return;
   try {
-    const std::vector<std::string> dropped =
-        dropped_forces(settings, hdf5::text_attribute(file, "config"), path.string());
+    const std::vector<std::string> dropped = dropped_forces(settings, origin.config, name);
     if (!dropped.empty()) {
       settings.warn(fmt::format(
           "{} was computed with {}, which this run leaves out; give the same to keep the forces, "
           "or other values to change them",
-          path.string(), fmt::join(dropped, " ")));
+          name, fmt::join(dropped, " ")));
     }
   } catch (const Error& error) {  // the particles themselves are sound
     settings.warn(fmt::format("the earlier run's config cannot be compared: {}", error.what()));
   }
-  const std::vector<double> time = hdf5::number_attribute(file, "time");
-  if (time.size() == 1 && time[0] != 0 && !settings.start_time.given()) {
+  if (origin.time != 0 && !settings.start_time.given()) {
     settings.warn(
         fmt::format("{0} is at the time {1}, but this run starts at 0; to go on from there, give "
                     "--start-time {1}",
-                    path.string(), time[0]));
+                    name, origin.time));
   }
 }
 

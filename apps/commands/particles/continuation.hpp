@@ -4,8 +4,8 @@
 
 namespace halostep::particles {
 
-/// If the file `input` is a result of `particles`, warns of its time and of each of its physical
+/// If the input is a result of `particles`, warns of its time and of each of its physical
 /// settings that this run replaces by a default. An option that is given is taken as meant.
-void warn_of_dropped_settings(ParticlesSettings& settings, const std::filesystem::path& input);
+void warn_of_dropped_settings(ParticlesSettings& settings);
 
 }  // namespace halostep::particles

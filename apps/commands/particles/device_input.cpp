@@ -1,6 +1,7 @@
 #include <halostep/apps/commands/particles/device_input.hpp>
 
 #include <halostep/core/detail/grid/copy.hpp>
+#include <halostep/core/detail/math/bounds.hpp>
 #include <halostep/core/detail/text/require.hpp>
 
 namespace halostep::particles {
@@ -17,6 +18,7 @@ Box list_box(std::size_t count) {
 DeviceInput::DeviceInput(const std::map<std::string, DeviceColumn>& columns)
     : device_(columns.at("x").device),
       list_(list_box(columns.at("x").size())),
+      has_charges_(columns.contains("charge")),
       positions_(device_, list_.size()),
       velocities_(device_, list_.size()),
       masses_(device_, list_.size()),
@@ -39,6 +41,10 @@ DeviceInput::DeviceInput(const std::map<std::string, DeviceColumn>& columns)
 
 DeviceParticles DeviceInput::particles() const {
   return {list_.upper.x, positions_.data(), velocities_.data(), masses_.data(), charges_.data()};
+}
+
+bool DeviceInput::is_charged() const {
+  return has_charges_ && largest_magnitude(to_host(device_, charges_.span())) > 0;
 }
 
 Problem DeviceInput::on_host() const {

@@ -21,12 +21,15 @@ class DeviceInput {
   [[nodiscard]] BoxReader<double> charges() const {
     return reader_on(device_, {charges_.data(), list_});
   }
+  /// It brings the charges to the host, unless the table has none.
+  [[nodiscard]] bool is_charged() const;
   /// A problem with these particles on the host, and nothing else.
   [[nodiscard]] Problem on_host() const;
 
  private:
   Device device_;
   Box list_;
+  bool has_charges_;
   Buffer<Vector3> positions_;
   Buffer<Vector3> velocities_;
   Buffer<double> masses_;

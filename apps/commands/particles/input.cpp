@@ -52,7 +52,8 @@ void check_rows(const Problem& problem, const InputTable& table, const std::stri
 void warn_of_similar_columns(ParticlesSettings& settings, const InputTable& table) {
   const std::map<std::string, std::set<std::string>> similar_names{
       {"charge", {"q", "charges"}},
-      {"vx", {"v_x", "velx", "vel_x", "velocity_x", "velocities", "px", "u"}}};
+      {"vx",
+       {"v_x", "velx", "vel_x", "velocity_x", "velocities", "velocity", "vel", "v", "px", "u"}}};
   for (const auto& [name, others] : similar_names) {
     for (const std::string& heading : table.headings) {
       if (table.has(name) || !others.contains(heading)) continue;
@@ -95,8 +96,6 @@ void read_particles(const Communicator& comm, ParticlesSettings& settings, Probl
   const InputTable table =
       read_point_table(comm, settings, settings.input, metres, columns_besides_position());
   warn_of_similar_columns(settings, table);
-  if (!settings.input.setting().is_in_memory())
-    comm.on_root([&] { warn_of_dropped_settings(settings, path); });
   comm.collective_try([&] {
     problem.positions = vectors_in(table, "");
     problem.velocities = vectors_in(table, "v");
@@ -129,6 +128,7 @@ Request read_request(const Context& context, ParticlesSettings& settings) {
     problem.on_device = on_device->particles();
   else
     read_particles(comm, settings, problem);
+  comm.on_root([&] { warn_of_dropped_settings(settings); });
   comm.collective_try([&] { require_steps(problem.steps, problem.dt); });
   if (settings.checkpoint.file.given())
     settings.input.identify_as(

@@ -35,14 +35,16 @@ std::string large_drift(const Result& result) {
 
 }  // namespace
 
-Summary summary_of(const Problem& problem, const Options& options, const Result& result) {
+Summary summary_of(const Problem& problem, const Options& options, const Result& result,
+                   const std::function<bool()>& is_charged) {
   const auto count = static_cast<std::int64_t>(problem.size());
   const std::string precision = name_of(options.precision, precision_names);
   const bool external = !problem.dipoles.empty() || problem.electric_field != Vector3{} ||
                         problem.magnetic_field != Vector3{};
   return {
-      fmt::format("{} after {}, at t = {:g} s", counted(count, "particle"),
-                  counted(result.steps, "step"), result.time),
+      fmt::format("{} after {}, at t = {:g}{}", counted(count, "particle"),
+                  counted(result.steps, "step"), result.time,
+                  has_si_units(problem, is_charged) ? " s" : ""),
       {{"drift",
         fmt::format("{:.2g} in energy, {:.2g} in momentum{}", result.energy_drift,
                     result.momentum_drift, external ? ", which the external fields change" : "")},

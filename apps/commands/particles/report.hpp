@@ -5,11 +5,13 @@
 
 namespace halostep::particles {
 
-Summary summary_of(const Problem& problem, const Options& options, const Result& result);
+// `is_charged` says whether any particle is. It is called only if the units depend on that.
+Summary summary_of(const Problem& problem, const Options& options, const Result& result,
+                   const std::function<bool()>& is_charged);
 /// Of an unresolved encounter, and of a speed near that of light.
-/// `is_charged` says whether any particle is, and is called only if that matters.
 std::vector<std::string> motion_warnings(const Problem& problem, const Result& result,
                                          const std::function<bool()>& is_charged);
+
 /// Adds the history of energy and momentum, and the trajectories.
 void add_history(Snapshot& snapshot, const Result& result);
 

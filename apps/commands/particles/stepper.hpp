@@ -47,18 +47,17 @@ class ParticlesStepper final : public Stepper {
   void add_records(Snapshot& snapshot) const override { add_history(snapshot, result()); }
 
   [[nodiscard]] Summary summary() const override {
-    return summary_of(problem_, options_, result());
+    return summary_of(problem_, options_, result(), [this] { return is_charged(); });
   }
 
   [[nodiscard]] std::vector<std::string> warnings() const override {
-    const auto is_charged = [&] {
-      return largest_magnitude(device_input_ ? device_input_->on_host().charges
-                                             : problem_.charges) > 0;
-    };
-    return motion_warnings(problem_, result(), is_charged);
+    return motion_warnings(problem_, result(), [this] { return is_charged(); });
   }
 
  private:
+  [[nodiscard]] bool is_charged() const {
+    return device_input_ ? device_input_->is_charged() : largest_magnitude(problem_.charges) > 0;
+  }
   [[nodiscard]] const Result& result() const { return solver_.result(); }
 
   Problem problem_;

@@ -22,7 +22,13 @@ from ._result import Result as Result  # noqa: F401
 from ._result_file import load as load  # noqa: F401
 
 _IMPORTED = ["Block", "NotConverged", "Result", "SolverWarning", "Stopped", "load", "own_block"]
-_ON_FIRST_USE = {"Run": "_run", "iterate": "_run", "animate": "plotting", "__version__": "_core"}
+_ON_FIRST_USE = {
+    "Run": "_run",
+    "animate": "plotting",
+    "free_gpu_memory": "_native",
+    "iterate": "_run",
+    "__version__": "_core",
+}
 
 
 def __dir__() -> list[str]:

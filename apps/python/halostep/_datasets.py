@@ -48,7 +48,7 @@ class Group(Mapping[str, Any]):
         self.attrs = attrs
 
     def __getitem__(self, path: str) -> Any:
-        path = path.strip("/")
+        path = str(path).strip("/")
         if path in self.datasets:
             return self.datasets[path]
         inside = {

@@ -1,6 +1,6 @@
 """The arrays of NumPy, CuPy and PyTorch. The last two are imported only if the user has them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -47,7 +47,11 @@ def to_numpy(value: Any) -> NDArray[Any]:
 
 def real_numbers(value: Any) -> NDArray[Any]:
     """A NumPy array of a type that the solvers read directly, in any layout."""
+    if isinstance(value, Mapping):
+        raise TypeError('this must be one array, such as result["u"], and not a mapping of them')
     array = to_numpy(value.toarray() if hasattr(value, "tocsr") else value)
+    if array.dtype.kind == "O" and array.ndim == 0:
+        raise TypeError(f"this must be an array or a text, not a {type(value).__name__}")
     if array.dtype.kind == "O" and not any(isinstance(item, str) for item in array.flat):
         array = array.astype(float)
     kind, width = array.dtype.kind, array.dtype.itemsize

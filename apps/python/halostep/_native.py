@@ -1,17 +1,28 @@
 """What every call of the native module needs: a communicator, and Python's errors and warnings."""
 
+import atexit
 import os
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from . import _core
 from ._errors import BadArgument, SolverWarning
 from ._ranks import Comm, collective_try, rank_in
 
-# OpenMP's threads do not survive a fork, and a child of multiprocessing would wait for them.
-os.register_at_fork(before=_core.end_threads)
+os.register_at_fork(
+    before=_core.before_fork,
+    after_in_parent=partial(_core.after_fork, False),
+    after_in_child=partial(_core.after_fork, True),
+)
+atexit.register(_core.before_exit)
+
+
+def free_gpu_memory() -> None:
+    """Give back the GPU memory that the last call has kept for the next one."""
+    _core.free_gpu_memory()
 
 
 def handle_of(comm: Comm) -> int | None:

@@ -74,7 +74,8 @@ class Result(Mapping[str, Any]):
     def __reduce_ex__(self, protocol: Any) -> Any:
         if self.path is not None:
             return import_module("halostep").load, (self.path,)
-        self._whole()
+        if self._comm is not None:
+            self._whole()
         return super().__reduce_ex__(protocol)
 
     def block(self, name: str) -> Block:
@@ -105,6 +106,8 @@ class Result(Mapping[str, Any]):
     def to_xarray(self, group: str = "") -> Any:
         """An xarray Dataset with coordinates and units, of the fields or of a group's datasets."""
         contents = self._contents[group] if group else self._contents
+        if not isinstance(contents, Group):
+            raise ValueError(f"{group} is a dataset, not a group; take it from to_xarray()")
         variables: dict[str, Any] = {}
         coordinates: dict[str, Any] = {}
         for name, each in contents.items():
@@ -177,4 +180,6 @@ class Result(Mapping[str, Any]):
     def _whole(self) -> Group:
         if self._comm is not None:
             raise ValueError("the result is spread over the ranks; call its gather() first")
+        if not self._contents:
+            raise ValueError("this result has only a summary, and no arrays")
         return self._contents

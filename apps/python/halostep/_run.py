@@ -11,6 +11,7 @@ from ._datasets import Dataset, Group
 from ._declarations import Command
 from ._errors import BadArgument, NotConverged, SkippedInput, Stopped
 from ._inputs import read_arguments
+from ._interrupts import DeferredInterrupt
 from ._native import handle_of, python_errors, warn
 from ._progress import progress_display
 from ._ranks import from_root, rank_in, size_of
@@ -24,28 +25,31 @@ class Run(Iterator[Result]):
     it, and another loop goes on from there. With `comm`, all ranks make every call together.
     """
 
+    _native: _core.Run | None = None
+
     def __init__(
         self, command: Command, inputs: Sequence[Any], options: dict[str, Any], every: int = 0
     ) -> None:
         self._command = command
         self._comm = options.pop("comm", None)
-        self._native: _core.Run | None = None
         self._result: Result | None = None
         handle = handle_of(self._comm)
+        self._ctrl_c = DeferredInterrupt(size_of(self._comm) > 1)
         with self._guarded():
             given = read_arguments(command, inputs, options, every, self._comm)
             self._native = _core.Run(
                 command.name, given.values, handle, given.gpu, every, given.allocator
             )
+            self._ctrl_c.pass_to(self._native.interrupt)
             self._warn(self._native.take_warnings())
         self._progress = progress_display() if rank_in(self._comm) == 0 else None
 
     def __next__(self) -> Result:
-        if self._native is None:
+        if (native := self._native) is None:
             raise StopIteration
         with self._guarded():
-            if self._advance(stops_at_steps=True):
-                return self._result_of(self._native.state())
+            if self._advance(native, stops_at_steps=True):
+                return self._result_of(native.state())
         self.finish()
         raise StopIteration
 
@@ -64,7 +68,10 @@ class Run(Iterator[Result]):
         """Free the solver's memory, and abandon the run if it has not ended."""
         native, self._native = self._native, None
         if native is not None:
+            self._ctrl_c.end()
             native.close()
+
+    __del__ = close
 
     def __enter__(self) -> "Run":
         return self
@@ -79,13 +86,13 @@ class Run(Iterator[Result]):
             with python_errors(self._command.with_keywords):
                 yield
         except BaseException:
+            self._ctrl_c.end()
             self.close()
             raise
 
-    def _advance(self, stops_at_steps: bool) -> bool:
-        assert self._native is not None
+    def _advance(self, native: _core.Run, stops_at_steps: bool) -> bool:
         try:
-            return self._native.advance(stops_at_steps, self._progress)
+            return native.advance(stops_at_steps, self._progress)
         finally:
             if self._progress is not None:
                 self._progress.clear()
@@ -93,17 +100,17 @@ class Run(Iterator[Result]):
     def _end(self, stops: bool) -> Result:
         if self._result is not None:
             return self._result
-        if self._native is None:
+        if (native := self._native) is None:
             raise RuntimeError("the run has been closed or has failed, so it has no result")
         with self._guarded():
             if not stops:
-                self._advance(stops_at_steps=False)
-            outcome = self._native.finish(stops)
+                self._advance(native, stops_at_steps=False)
+            outcome = native.finish(stops)
         self.close()
         result = self._result = self._result_of(outcome)
-        if outcome["interruption"] is not None:
-            interruption = outcome.pop("interruption")
-            interruption.result = result
+        too_late = KeyboardInterrupt() if self._ctrl_c.is_pending else None
+        if (interruption := outcome.pop("interruption") or too_late) is not None:
+            vars(interruption).update(result=result)
             raise interruption
         self._warn(outcome["warnings"])
         failure = self._command.with_keywords(outcome["failure"])

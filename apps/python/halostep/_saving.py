@@ -25,17 +25,27 @@ def stored_form(values: Any) -> Any:
     return np.require(array, requirements="C")
 
 
+def stored_attribute(name: str, value: Any) -> Any:
+    array = np.asarray(value)
+    if not isinstance(value, str) and (array.dtype.kind not in "biuf" or array.ndim > 1):
+        raise ValueError(f"the attribute {name} must be a text, a number or a list of numbers")
+    return (array.astype(int) if array.dtype.kind == "b" else array).tolist()
+
+
 def save(
     contents: Group, layout: dict[str, Any], comm: Comm, path: Any, precision: Any, compress: Any
 ) -> None:
-    def describe() -> tuple[list[tuple[str, bytes]], dict[str, Any]]:
+    def describe() -> tuple[list[tuple[str, bytes]], dict[str, Any], dict[str, Any]]:
         options = {"output": path, "output-precision": precision, "compress": compress}
-        return [(name, os.fsencode(text_of(value))) for name, value in options.items()], {
+        texts = [(name, os.fsencode(text_of(value))) for name, value in options.items()]
+        datasets = {
             name: (stored_form(x.values), x.dims, x.attrs.get("units", ""), x.whole_shape, x.start)
             for name, x in contents.datasets.items()
         }
+        attrs = {str(name): stored_attribute(name, x) for name, x in contents.attrs.items()}
+        return texts, datasets, attrs
 
-    options, datasets = collective_try(comm, describe)
+    options, datasets, attrs = collective_try(comm, describe)
     with python_errors(reworded):
-        messages = _core.save(options, layout, datasets, dict(contents.attrs), handle_of(comm))
+        messages = _core.save(options, layout, datasets, attrs, handle_of(comm))
     warn(map(reworded, messages), comm)

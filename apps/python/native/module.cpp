@@ -1,7 +1,5 @@
 #include <halostep/apps/python/native/module.hpp>
 
-#include <omp.h>
-
 #include <halostep/apps/python/native/process.hpp>
 #include <halostep/core/detail/device/host.hpp>
 
@@ -66,9 +64,9 @@ std::string from_text(py::handle text) {
 PYBIND11_MODULE(_core, module) {
   module.attr("__version__") = version();
   module.def("mpi_library", mpi_library);
-  module.def("end_threads", [] { omp_pause_resource_all(omp_pause_soft); });
   define_errors(module);
   define_declarations(module);
+  define_process(module);
   define_values(module);
   define_run(module);
   define_saving(module);

@@ -40,6 +40,7 @@ py::str to_text(const std::string& bytes);
 std::string from_text(py::handle text);
 
 void define_declarations(py::module_& module);
+void define_process(py::module_& module);
 void define_values(py::module_& module);
 void define_run(py::module_& module);
 void define_saving(py::module_& module);

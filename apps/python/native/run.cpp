@@ -30,8 +30,10 @@ class Interruption {
       });
       since_poll_ = {};
     }
-    return is_raised_;
+    return is_raised_ || is_exiting();
   }
+
+  void raise() { is_raised_ = true; }
 
   /// Takes the GIL for `work`, and keeps its exception.
   template <class Work>
@@ -47,6 +49,7 @@ class Interruption {
   [[nodiscard]] bool is_raised() const { return is_raised_; }
   /// A rank that was stopped by another one gets a KeyboardInterrupt. It needs the GIL.
   py::object take() {
+    if (is_exiting()) return py::handle(PyExc_SystemExit)();
     return exception_ ? std::move(exception_) : py::handle(PyExc_KeyboardInterrupt)();
   }
 
@@ -82,7 +85,10 @@ class PythonRun {
     }
     {
       const py::gil_scoped_release unlocked;
-      run_ = std::make_unique<CommandRun>(communicator_of(comm), *invocation_, std::move(caller));
+      const Communicator ranks = communicator_of(comm);
+      if (ranks.size() == 1) cache_ = &gpu_memory_cache();
+      const gpu::CacheScope scope(cache_);
+      run_ = std::make_unique<CommandRun>(ranks, *invocation_, std::move(caller));
     }
     if (run_->context().device.is_gpu()) gpu_index_ = gpu::selected();
     copier_ = std::make_unique<DatasetCopier>(run_->context().device, allocate_on_gpu);
@@ -97,18 +103,22 @@ class PythonRun {
     }
   }
 
-  py::list take_warnings() { return texts_of(settings().take_new_warnings()); }
+  /// As Ctrl-C does. It needs no Turn.
+  void interrupt() { interruption_.raise(); }
+
+  py::list take_warnings() { return texts_of(resume().context().settings.take_new_warnings()); }
 
   /// Runs to the next step that the caller wants to see, or to the end, which gives false.
   bool advance(bool stops_at_steps, const py::object& show_progress) {
     const Turn turn;
     RunLoop* loop = resume().loop();
+    const gpu::CacheScope scope(cache_);
     if (loop == nullptr) return false;
     const bool shows_progress = !show_progress.is_none() && !settings().general().quiet.value();
     const py::gil_scoped_release unlocked;
     for (Stopwatch since_shown;;) {
       const bool is_new = std::exchange(is_step_unseen_, false) && loop->is_at_new_step();
-      if (is_new && stops_at_steps && is_wanted(*loop)) return true;
+      if (is_new && stops_at_steps && is_wanted(*loop) && !loop->is_stopped()) return true;
       if (loop->is_over()) return false;
       loop->advance();
       is_step_unseen_ = true;
@@ -134,6 +144,7 @@ class PythonRun {
   py::dict finish(bool stops) {
     const Turn turn;
     CommandRun& run = resume();
+    const gpu::CacheScope scope(cache_);
     const py::dict rules = file_rules();
     const std::size_t warnings_seen = settings().warnings().size();
     Outcome outcome = without_gil([&] {
@@ -145,7 +156,7 @@ class PythonRun {
     describe(outcome, std::span(outcome.warnings).subspan(warnings_seen), result);
     const bool is_interrupted = without_gil([&] {
       outcome = {};
-      return run.context().comm.max(interruption_.is_raised());
+      return run.context().comm.max(interruption_.is_raised() || is_exiting());
     });
     result["interruption"] = is_interrupted ? interruption_.take() : py::none();
     return result;
@@ -159,6 +170,7 @@ class PythonRun {
     without_gil([&] {
       run.reset();
       invocation_.reset();
+      gpu_memory_cache().free_unused();
     });
   }
 
@@ -174,6 +186,7 @@ class PythonRun {
   /// The caller may have changed to another thread, or selected another GPU, since the last call.
   CommandRun& resume() {
     if (!run_) throw std::runtime_error("the run has been closed");
+    require_mpi_not_finalized();
     interruption_.watch_this_thread();
     if (gpu_index_) gpu::select(*gpu_index_);
     return *run_;
@@ -231,6 +244,7 @@ class PythonRun {
   std::unique_ptr<CommandRun> run_;
   std::unique_ptr<DatasetCopier> copier_;
   std::optional<int> gpu_index_;
+  gpu::MemoryCache* cache_ = nullptr;
   bool is_step_unseen_ = true;
 };
 
@@ -240,6 +254,7 @@ void define_run(py::module_& module) {
   py::class_<PythonRun>(module, "Run", py::module_local())
       .def(py::init<const std::string&, py::list, std::optional<int>, std::optional<int>,
                     std::int64_t, const py::object&>())
+      .def("interrupt", &PythonRun::interrupt)
       .def("take_warnings", &PythonRun::take_warnings)
       .def("advance", &PythonRun::advance)
       .def("state", &PythonRun::state)

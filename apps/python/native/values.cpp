@@ -40,8 +40,12 @@ Value grid_value(const py::object& values, std::optional<int> gpu, const Extents
   return {GridArray{grid_index(shape, 1), reader_on(device, own)}, values};
 }
 
-Value table_value(const py::list& columns) {
+Value table_value(const py::list& columns, const py::dict& attributes) {
   ColumnTable table;
+  if (attributes.contains("time")) {
+    table.origin = {from_text(attributes["command"]), from_text(attributes["config"]),
+                    attributes["time"].cast<double>()};
+  }
   for (const py::handle each : columns) {
     const auto column = each.cast<py::tuple>();
     const py::object values = column[1];

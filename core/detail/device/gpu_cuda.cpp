@@ -10,6 +10,7 @@
 
 #include <halostep/core/detail/device/gpu.hpp>
 #include <halostep/core/detail/device/kernel_image.hpp>
+#include <halostep/core/detail/device/memory_cache.hpp>
 #include <halostep/core/detail/text/text.hpp>
 #include <halostep/core/error.hpp>
 
@@ -29,6 +30,12 @@ void check(cudaError_t status, std::string_view action) {
 
 std::string allocation_of(std::size_t bytes, std::string_view kind) {
   return fmt::format("allocate {} of {} memory", bytes_text(static_cast<double>(bytes)), kind);
+}
+
+MemoryCache::Memory through_cache(MemoryCache::Place place, std::size_t bytes,
+                                  const std::function<MemoryCache::Memory()>& allocate) {
+  MemoryCache* cache = MemoryCache::in_use();
+  return cache != nullptr ? cache->take(place, bytes, allocate) : allocate();
 }
 
 int attribute(cudaDeviceAttr name) {
@@ -118,19 +125,25 @@ std::int64_t available_bytes() {
   std::size_t available = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&available, &total), "measure the GPU's memory");
-  return static_cast<std::int64_t>(available);
+  const MemoryCache* cache = MemoryCache::in_use();
+  return static_cast<std::int64_t>(available) +
+         (cache != nullptr ? cache->bytes_on_selected_gpu() : 0);
 }
 
 std::shared_ptr<std::byte> allocate(std::size_t bytes) {
-  void* memory = nullptr;
-  check(cudaMalloc(&memory, bytes), allocation_of(bytes, "GPU"));
-  return {static_cast<std::byte*>(memory), cudaFree};
+  return through_cache(MemoryCache::Place::gpu, bytes, [&]() -> MemoryCache::Memory {
+    void* memory = nullptr;
+    check(cudaMalloc(&memory, bytes), allocation_of(bytes, "GPU"));
+    return {static_cast<std::byte*>(memory), cudaFree};
+  });
 }
 
 std::shared_ptr<std::byte> allocate_pinned(std::size_t bytes) {
-  void* memory = nullptr;
-  check(cudaMallocHost(&memory, bytes), allocation_of(bytes, "pinned"));
-  return {static_cast<std::byte*>(memory), cudaFreeHost};
+  return through_cache(MemoryCache::Place::pinned, bytes, [&]() -> MemoryCache::Memory {
+    void* memory = nullptr;
+    check(cudaMallocHost(&memory, bytes), allocation_of(bytes, "pinned"));
+    return {static_cast<std::byte*>(memory), cudaFreeHost};
+  });
 }
 
 std::shared_ptr<std::byte> pin(const std::shared_ptr<std::byte>& memory, std::size_t bytes) {

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from .. import _core
+from .._blocks import Block
 from .._declarations import Command, Option
 from .._errors import BadArgument
 from .._libraries import LIBRARIES, Allocator, Gpu, gpu_allocator
@@ -28,6 +30,7 @@ READERS = {
     "matrix": matrix_input,
     "mesh": mesh_input,
 }
+Entry = tuple[Option, str, Input]  # with the key of the value, such as a face
 
 
 @dataclass
@@ -70,13 +73,28 @@ def input_of(option: Option, key: str, value: Any, keeps_gpu: bool) -> Input:
     return Input(lambda _: text, lambda: text)
 
 
-def read_options(command: Command, options: Mapping[str, Any]) -> list[tuple[Option, str, Input]]:
+def absolute_outputs(command: Command, options: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    for word, value in options.items():
+        option = command.by_keyword[word]
+        if (option.form, option.memory_kind, option.is_positional) == ("path", "text", False):
+            if isinstance(value, (str, os.PathLike)) and os.fspath(value):
+                yield word, os.path.join(os.getcwd(), os.fsdecode(value))
+
+
+def require_comm_for_block(value: Any, comm: Comm) -> None:
+    mpi = sys.modules.get("mpi4py.MPI") if isinstance(value, Block) and comm is None else None
+    if mpi is not None and mpi.Is_initialized() and mpi.COMM_WORLD.size > 1:
+        raise ValueError("a block needs the keyword comm, with the ranks that hold the others")
+
+
+def read_options(command: Command, options: Mapping[str, Any], comm: Comm) -> list[Entry]:
     keeps_gpu = str(options.get("device")).lower() != "cpu"
     found = []
     for word, given in options.items():
         option = command.by_keyword[word]
         with blaming(word):
             for key, value in separate_values(option, given):
+                require_comm_for_block(value, comm)
                 found.append((option, key, input_of(option, key, value, keeps_gpu)))
     return found
 
@@ -107,15 +125,17 @@ def read_arguments(
 ) -> Arguments:
     """Collective, as are its errors."""
 
-    def read() -> tuple[list[tuple[Option, str, Input]], list[Gpu], Allocator | None]:
+    def read() -> tuple[list[Entry], list[Gpu], Allocator | None]:
         arrays = options.pop("arrays", None)
         given = by_keyword(command, inputs, options)
-        found = read_options(command, given)
+        if every > 0:  # the caller may change its folder between two steps
+            given.update(absolute_outputs(command, given))
+        found = read_options(command, given, comm)
         gpus = [gpu for _, _, each in found for gpu in each.gpus]
         library = result_library(arrays, gpus, given.get("device"))
         if (gpus or library != "numpy") and str(given.get("device", "auto")).lower() == "auto":
             found = [entry for entry in found if entry[0].name != "device"]
-            found += read_options(command, {"device": "cuda"})
+            found += read_options(command, {"device": "cuda"}, comm)
         return found, gpus, None if library == "numpy" else gpu_allocator(library)
 
     found, gpus, allocator = collective_try(comm, read)

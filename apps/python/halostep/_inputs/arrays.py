@@ -50,7 +50,10 @@ def whole_array_input(value: Any, _keeps_gpu: bool) -> Input:
     if not isinstance(value, Block):
         array = real_numbers(value.data if is_labelled(value) else value)
         axes = labelled_axes(value) if is_labelled(value) else []
-        return Input(lambda _: _core.Value.array(array, axes), lambda: sample_of(array))
+        return Input(
+            lambda _: _core.Value.array(array, axes),
+            lambda: [sample_of(array), *((name, x is None or sample_of(x)) for name, _, x in axes)],
+        )
     part = real_numbers(plain_values(value))
     start = checked_start(value, part.shape)
 

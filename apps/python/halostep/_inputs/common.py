@@ -1,6 +1,7 @@
 """What the readers of all kinds of argument give."""
 
 import math
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +12,7 @@ from .. import _core
 from .._libraries import Gpu, to_numpy
 from .._ranks import Comm
 
-SAMPLES = 101
+MAX_SAMPLES = 1 << 16
 
 
 @dataclass
@@ -25,9 +26,11 @@ class Input:
     gpus: Sequence[Gpu] = ()
 
 
-def sample_of(array: Any) -> tuple[tuple[int, ...], bytes]:
-    """The shape and some values, which tell a rank's own part from an array that all ranks hold."""
+def sample_of(array: Any) -> tuple[tuple[int, ...], int]:
+    """The shape and a checksum of many values, to tell a rank's own part from a common array."""
     shape = tuple(array.shape)
-    places = np.linspace(0, math.prod(shape) - 1, SAMPLES if all(shape) else 0).astype(int)
-    values = to_numpy(array[np.unravel_index(places, shape)] if all(shape) else [])
-    return shape, np.nan_to_num(values.astype(float)).tobytes()
+    size = math.prod(shape)
+    if size > MAX_SAMPLES:
+        places = np.sort(np.random.default_rng(0).integers(size, size=MAX_SAMPLES))
+        array = array[np.unravel_index(places, shape)]
+    return shape, zlib.crc32(np.nan_to_num(to_numpy(array).astype(float)).tobytes())

@@ -32,7 +32,8 @@ def compressed_rows(matrix: Any) -> tuple[Any, Any, Any, tuple[int, ...]]:
 
 def matrix_input(value: Any, _keeps_gpu: bool) -> Input:
     is_block = isinstance(value, Block)
-    indptr, indices, data, shape = compressed_rows(value.values if is_block else value)
+    *arrays, shape = compressed_rows(value.values if is_block else value)
+    indptr, indices, data = arrays
     if max(shape) > MAX_INDEX:
         raise ValueError(f"a matrix has at most {MAX_INDEX} rows and columns, but this is {shape}")
 
@@ -43,7 +44,7 @@ def matrix_input(value: Any, _keeps_gpu: bool) -> Input:
         columns = np.ascontiguousarray(indices[own], np.int32)
         return _core.Value.matrix(shape[1], ends - ends[0], columns, packed_doubles(data[own]))
 
-    return Input(make, lambda: "block" if is_block else (shape, sample_of(data)))
+    return Input(make, lambda: "block" if is_block else [shape, *map(sample_of, arrays)])
 
 
 def points_and_triangles(mesh: Any) -> tuple[NDArray[np.float64], NDArray[Any]]:

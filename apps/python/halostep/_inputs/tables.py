@@ -20,7 +20,7 @@ Column = tuple[str, Any]
 
 
 def is_missing(item: Any) -> bool:
-    return item is None or type(item).__name__ == "NAType" or item != item
+    return item is None or type(item).__name__ == "NAType" or (item != item) is True
 
 
 def numbers_or_texts(values: Any, keeps_gpu: bool) -> Any:
@@ -36,6 +36,14 @@ def numbers_or_texts(values: Any, keeps_gpu: bool) -> Any:
     return [text if isinstance(text, bytes) else os.fsencode(str(text)) for text in texts]
 
 
+def require_one_order(frame: Any) -> None:
+    """A square table whose rows and columns have the same labels holds distances."""
+    if len(frame.index) == len(frame.columns) > 3:
+        rows, columns = ([str(label) for label in axis] for axis in (frame.index, frame.columns))
+        if rows != columns and sorted(rows) == sorted(columns):
+            raise ValueError("the rows and columns must list the same cities in the same order")
+
+
 def named_arrays(table: Any) -> Iterator[Column]:
     """The arrays of a table with their names, which are empty in a plain array."""
     if isinstance(table, Result):
@@ -47,7 +55,10 @@ def named_arrays(table: Any) -> Iterator[Column]:
         for name, each in table.variables.items():
             if each.ndim == 0 or each.dims[0] in rows:
                 yield str(name), table[name]
+    elif is_labelled(table) and table.ndim == 2:
+        yield from named_arrays(table.to_pandas())
     elif hasattr(table, "columns") and hasattr(table, "index"):  # a DataFrame of pandas
+        require_one_order(table)
         if table.index.dtype.kind not in "iuf" and "name" not in table.columns:
             yield "name", table.index
         is_numbered = list(table.columns) == list(range(len(table.columns)))
@@ -59,35 +70,40 @@ def named_arrays(table: Any) -> Iterator[Column]:
     elif hasattr(table, "tocsr"):
         raise TypeError("a table cannot be a sparse matrix; fill in its gaps")
     else:
-        yield "", table
+        array = table if gpu_of(table) else to_numpy(table.data if is_labelled(table) else table)
+        if array.ndim == 0 or str(array.dtype) == "object":
+            raise TypeError("a table is a file, a mapping of columns, a DataFrame or an array")
+        yield "", array
+
+
+def split_into_columns(heading: str, values: Any) -> list[Column]:
+    name, bracket, unit = heading.replace("(", "[").replace(")", "]").partition("[")
+    name, width = name.strip().lower(), values.shape[1] if values.ndim == 2 else 0
+    if values.ndim < 2 or (heading and width == 1):
+        return [(heading, values[:, 0] if width else values)]
+    if width and not heading:
+        return [("", values[:, column]) for column in range(width)]
+    if name in VECTORS and width in (2, 3):
+        return [(f"{VECTORS[name]}{'xyz'[i]} {bracket}{unit}", values[:, i]) for i in range(width)]
+    if name in ("", *VECTORS):
+        raise ValueError(f"{heading or 'a table'} cannot have the shape {tuple(values.shape)}")
+    # It stays as a column without numbers, which the command refuses if it needs that name.
+    return [(heading, np.asarray(""))]
 
 
 def columns_of(table: Any, keeps_gpu: bool) -> list[Column]:
     """A unit follows its name in brackets, as in the header of a file."""
     columns: list[Column] = []
     for name, values in named_arrays(table):
-        units = values.attrs.get("units") if is_labelled(values) and name else None
-        suffix = f" [{units}]" if units else ""
-        values = values.data if is_labelled(values) else values
-        values = values if gpu_of(values) else to_numpy(values)
-        if values.ndim < 2:
-            columns.append((name + suffix, values))
-        elif values.ndim == 2 and not name:
-            columns += [("", values[:, column]) for column in range(values.shape[1])]
-        elif values.ndim == 2 and name.lower() in VECTORS and values.shape[1] in (2, 3):
-            names = [VECTORS[name.lower()] + axis + suffix for axis in "xyz"[: values.shape[1]]]
-            columns += [(each, values[:, column]) for column, each in enumerate(names)]
-        elif not name or name.lower() in VECTORS or name.lower() in ("x", "y", "z"):
-            raise ValueError(f"{name or 'a table'} cannot have the shape {tuple(values.shape)}")
+        if is_labelled(values):
+            name += f" [{values.attrs['units']}]" if values.attrs.get("units") else ""
+            values = values.data
+        columns += split_into_columns(name, values if gpu_of(values) else to_numpy(values))
     rows = max((len(values) for _, values in columns if values.ndim == 1), default=1)
     return [
-        (name, numbers_or_texts(values if values.ndim else repeated(values, rows), keeps_gpu))
-        for name, values in columns
+        (name, numbers_or_texts(x if x.ndim else np.full(rows, to_numpy(x)), keeps_gpu))
+        for name, x in columns
     ]
-
-
-def repeated(scalar: Any, rows: int) -> Any:
-    return np.full(rows, to_numpy(scalar))
 
 
 def joined(parts: list[list[Column]]) -> list[Column]:
@@ -104,13 +120,14 @@ def joined(parts: list[list[Column]]) -> list[Column]:
     return columns
 
 
-def native_table(columns: list[Column]) -> _core.Value:
+def native_table(columns: list[Column], table: Any) -> _core.Value:
     gpus = (gpu_of(values) for _, values in columns)
     return _core.Value.table(
         [
             (os.fsencode(name), values, gpu.index if gpu else None)
             for (name, values), gpu in zip(columns, gpus)
-        ]
+        ],
+        dict(table.attrs) if isinstance(table, Result) else {},
     )
 
 
@@ -120,12 +137,12 @@ def table_input(value: Any, keeps_gpu: bool) -> Input:
         own = columns_of(value.values, keeps_gpu=False)
 
         def make(comm: Comm) -> _core.Value:
-            return native_table(joined(all_gather(comm, own)))
+            return native_table(joined(all_gather(comm, own)), value.values)
 
         return Input(make, lambda: ("block", [name for name, _ in own]))
     columns = columns_of(value, keeps_gpu)
     return Input(
-        lambda _: native_table(columns),
+        lambda _: native_table(columns, value),
         lambda: [(name, len(x) if isinstance(x, list) else sample_of(x)) for name, x in columns],
         [gpu for _, values in columns if (gpu := gpu_of(values))],
     )
