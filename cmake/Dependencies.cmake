@@ -4,6 +4,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
 find_package(fmt 9 REQUIRED)
 find_package(hwy 1.0 REQUIRED)
+find_package(Iconv REQUIRED) # part of the C library, except in a conda environment
 find_package(JPEG REQUIRED)
 find_package(PNG 1.6 REQUIRED)
 find_package(ZLIB REQUIRED)

@@ -44,7 +44,10 @@ JOBS = {
         "--config tissue-spheroid.ini --grid 15 --steps 4",
         dict(config="tissue-spheroid.ini", grid=15, steps=4),
     ),
-    "replicate": ("walk --replications 1e2 --length 20", dict(replications=1e2, length=20)),
+    "replicate": (
+        "walk --replications 1e2 --length 20 --mapping thread",
+        dict(replications=1e2, length=20, mapping="thread"),
+    ),
     "corners": ("shapes.png --min-distance 8", dict(min_distance=np.int32(8))),
     "spgemm": ("petersen.mtx --transpose-b", dict(transpose_b=True)),
     "gradient": ("bay.14 --geographic", dict(geographic=True)),

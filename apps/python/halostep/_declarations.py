@@ -10,16 +10,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-# The aliases are those of _types.py.
-TYPES_OF_DATA = {
-    "grid_array": "Data",
-    "face_array": "FaceData",
-    "array": "Data",
-    "column_table": "Table",
-    "config_text": "File",
-    "image": "Image",
-    "matrix": "Matrix",
-    "mesh": "Mesh",
+# The alias in _types.py of each kind of data, and what can stand for its file.
+KINDS_OF_DATA = {
+    "grid_array": ("Data", "an array"),
+    "face_array": ("FaceData", "a mapping from faces to their data"),
+    "array": ("Data", "an array"),
+    "column_table": ("Table", "a mapping of columns, a DataFrame, an array or a result"),
+    "config_text": ("File", "the file's content"),
+    "image": ("Image", "an array"),
+    "matrix": ("Matrix", "a sparse or dense array"),
+    "mesh": ("Mesh", "a pair of arrays (points, triangles)"),
 }
 TYPES_OF_TEXT = {
     "flag": "bool",
@@ -66,10 +66,15 @@ class Option:
         return plain[0] if len(plain) == 1 else tuple(plain)
 
     @property
+    def words(self) -> list[str]:
+        """Those that it chooses from, if its help lists them."""
+        return self.value_name.split("|") if self.form == "word" and "|" in self.value_name else []
+
+    @property
     def annotation(self) -> str:
-        single = TYPES_OF_DATA.get(self.memory_kind) or TYPES_OF_TEXT[self.form]
-        if self.form == "word" and "|" in self.value_name:
-            single = f"Literal[{', '.join(map(repr, self.value_name.split('|')))}]"
+        single, _ = KINDS_OF_DATA.get(self.memory_kind, (TYPES_OF_TEXT[self.form], ""))
+        if self.words:
+            single = f"Literal[{', '.join(map(repr, self.words))}]"
         return single + (f" | Sequence[{single}]" if self.is_repeatable else "") + " | None"
 
 
@@ -126,9 +131,9 @@ class Command:
             option = next((each for each in self.options if each.name == flag), None)
             if option is None:
                 return found[0]
-            words = option.value_name.split("|") if option.form == "word" else []
-            has_value = option.form != "flag" and (VALUE.match(rest[1:]) or rest[1:] in words)
-            return option.keyword + (f"={rest[1:]}" if has_value else rest)
+            word = rest[1:]
+            has_value = option.form != "flag" and (VALUE.match(word) or word in option.words)
+            return option.keyword + (f"={word}" if has_value else rest)
 
         return FLAG.sub(reworded, text)
 
@@ -152,7 +157,9 @@ class Command:
             text = "the input that is described above"
         if option.default_text:
             text += f" (default: {option.default_text})"
-        return f"{option.value_name}: {text}" if option.value_name else text
+        if option.memory_kind in KINDS_OF_DATA:
+            text += f". It may also be {KINDS_OF_DATA[option.memory_kind][1]}."
+        return f"{option.value_name}: {text}" if option.value_name and not option.words else text
 
     def docstring(self) -> str:
         about = self.description.partition("\nExample")[0].strip("\n")
