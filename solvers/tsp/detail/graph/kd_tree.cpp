@@ -95,8 +95,13 @@ void KdTree::split(Cell cell) {  // NOLINT(misc-no-recursion)
                    items_.begin() + cell.end,
                    [&](const Item& a, const Item& b) { return a.point[axis] < b.point[axis]; });
   constexpr int min_task_items = 10'000;  // a smaller cell is not worth the overhead of a task
-#pragma omp task if (cell.end - cell.first > min_task_items)
-  split(cell.low());
+  // LLVM's runtime, which conda-forge puts in place of GCC's, crashes on a task with a false `if`.
+  if (cell.end - cell.first > min_task_items) {
+#pragma omp task
+    split(cell.low());
+  } else {
+    split(cell.low());
+  }
   split(cell.high());
 }
 
