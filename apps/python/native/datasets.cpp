@@ -29,7 +29,7 @@ py::object empty_array(const Extents& shape, const std::string& type) {
 /// `whole` and `start` are those of a block.
 py::tuple dataset(const py::object& values, const Names& dims, const std::string& units,
                   const Extents& whole = {}, const Extents& start = {}) {
-  py::dict attributes;
+  const py::dict attributes;
   if (!units.empty()) attributes["units"] = to_text(units);
   if (whole.empty()) return py::make_tuple(values, as_tuple(dims), attributes);
   return py::make_tuple(values, as_tuple(dims), attributes, as_tuple(whole), as_tuple(start));

@@ -30,7 +30,7 @@ class EnvironmentGuard {
  private:
   static std::map<std::string, std::string> variables() {
     std::map<std::string, std::string> all;
-    for (char** entry = environ; *entry != nullptr; ++entry) {
+    for (char* const* entry = environ; *entry != nullptr; ++entry) {
       const std::string text = *entry;
       all[text.substr(0, text.find('='))] = text;
     }
