@@ -65,10 +65,9 @@ def test_the_python_package_lies_where_python_looks(prefix, monkeypatch):
     inside = "python3/dist-packages" if prefix.name == "usr" else f"python{version}/site-packages"
     folder = prefix / "lib" / inside
     monkeypatch.setenv("PYTHONPATH", str(folder))
-    script = "import halostep as hs; print(hs.obstacle(config=sys.argv[1])['u'].max(), hs.__file__)"
-    dome = prefix / "share/halostep/examples/dome.ini"
-    top, file = output_of(sys.executable, "-Bc", "import sys; " + script, dome).split(maxsplit=1)
-    assert (float(top), file.strip()) == (0.5, str(folder / "halostep/__init__.py"))
+    script = "import halostep as hs; print(hs.obstacle(grid=9, boundary=2)['u'].min(), hs.__file__)"
+    lowest, file = output_of(sys.executable, "-Bc", script).split(maxsplit=1)
+    assert (round(float(lowest), 6), file.strip()) == (2, str(folder / "halostep/__init__.py"))
     assert "def obstacle(" in (folder / "halostep/__init__.pyi").read_text()
 
 

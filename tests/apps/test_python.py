@@ -229,6 +229,22 @@ def test_bad_input_is_a_value_error_that_names_the_keyword(keywords, message):
         hs.obstacle(**keywords)
 
 
+def test_a_result_that_would_not_fit_is_refused_before_the_solve():
+    script = """if True:
+        import resource, halostep as hs
+        job = dict(source=1, method="jacobi", device="cpu")
+        hs.obstacle(grid=33, tolerance=0.9, **job)
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        limit = used + 30 * 200**3  # the solver takes 16 bytes a node, and the result 25
+        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+        try:
+            hs.obstacle(grid=200, **job)
+        except RuntimeError as error:
+            print(error)
+    """
+    assert run_python("-c", script).startswith("the result's copy of the fields needs 191 MiB")
+
+
 def test_memory_does_not_grow_over_many_calls():
     def resident_bytes_after(calls):
         for _ in range(calls):

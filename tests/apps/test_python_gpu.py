@@ -29,6 +29,11 @@ def stars(count):
     return {**vectors, "mass": 1e6 * random.random(count)}
 
 
+def test_a_run_on_the_cpu_cannot_give_arrays_on_the_gpu():
+    with pytest.raises(ValueError, match="cupy keeps the result on the GPU, but the device is cpu"):
+        hs.obstacle(grid=9, source=1, arrays="cupy", device="cpu")
+
+
 @pytest.mark.parametrize("dtype", ["f8", "f4", "f2", "i4", "?"])
 def test_grid_data_of_any_layout_and_type_stays_on_the_gpu(on_device, dtype):
     source = np.random.default_rng(3).integers(0, 9, (22, 13, 15)).astype(dtype)

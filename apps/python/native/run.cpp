@@ -7,6 +7,7 @@
 #include <halostep/apps/python/native/process.hpp>
 #include <halostep/apps/python/native/values.hpp>
 #include <halostep/apps/run_command.hpp>
+#include <halostep/comm/detail/mpi/memory_check.hpp>
 #include <halostep/core/detail/device/gpu.hpp>
 
 namespace halostep::python {
@@ -66,6 +67,17 @@ py::list texts_of(std::span<const std::string> messages) {
   return texts;
 }
 
+/// Refuses, before the solve, a result whose fields will not fit beside the solver. Collective.
+void require_room_on_host(const Communicator& comm, const Snapshot& snapshot) {
+  const DistributedData data = snapshot.data();
+  double bytes_per_node = 0;
+  for (const DistributedField& field : data.fields)
+    bytes_per_node += Encoding().bytes_of(field) * field.components;
+  require_memory(comm, Device::cpu(1),
+                 bytes_per_node * static_cast<double>(data.layout.owned.size()),
+                 "the result's copy of the fields");
+}
+
 class PythonRun {
  public:
   PythonRun(const std::string& command, py::list options, std::optional<int> comm,
@@ -83,12 +95,15 @@ class PythonRun {
       set_option(settings(), option[0].cast<std::string>(), option[2],
                  option[1].cast<std::string>());
     }
+    const bool copies_to_host = allocate_on_gpu.is_none();
     {
       const py::gil_scoped_release unlocked;
       const Communicator ranks = communicator_of(comm);
       if (ranks.size() == 1) cache_ = &gpu_memory_cache();
       const gpu::CacheScope scope(cache_);
       run_ = std::make_unique<CommandRun>(ranks, *invocation_, std::move(caller));
+      if (copies_to_host && run_->loop() != nullptr)
+        require_room_on_host(ranks, run_->loop()->stepper().fields());
     }
     if (run_->context().device.is_gpu()) gpu_index_ = gpu::selected();
     copier_ = std::make_unique<DatasetCopier>(run_->context().device, allocate_on_gpu);
