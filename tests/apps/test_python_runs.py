@@ -106,25 +106,29 @@ def random_points(count):
     "command, job",
     [
         ("obstacle", ENDLESS),
-        ("tsp", dict(input=random_points(3000), search_time=1000)),
+        ("tsp", dict(input=random_points(300), search_time=1000)),
         ("option", dict(spot=[1, 1, 1], payoff="basket-put", strike=1, maturity=1, volatility=0.2)),
     ],
 )
 def test_another_thread_runs_and_its_ctrl_c_leaves_the_interpreter_working(command, job):
-    def count_and_interrupt():
-        for _ in range(30):  # each needs the GIL
+    function = getattr(hs, command)
+
+    def interrupt_once_under_way():
+        # Processor time shows that the set-up is over, however busy the machine is.
+        began = time.process_time()
+        while time.process_time() < began + 1:  # each turn needs the GIL
             time.sleep(0.01)
         os.kill(os.getpid(), signal.SIGINT)
 
     earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
-    thread = threading.Thread(target=count_and_interrupt)
+    thread = threading.Thread(target=interrupt_once_under_way)
     with pytest.raises(KeyboardInterrupt) as caught:
         thread.start()
-        getattr(hs, command)(device="cpu", **job)
+        function(device="cpu", **job)
     thread.join()
     signal.signal(signal.SIGINT, earlier)
     if command == "tsp":
-        assert sorted(caught.value.result["tour"]) == list(range(3000))
+        assert sorted(caught.value.result["tour"]) == list(range(300))
     assert hs.obstacle(grid=5, source=1).summary["converged"]
 
 
