@@ -29,8 +29,8 @@ struct LabelList {
       locations.push_back(table.location(file_name, own.row));
     }
     if (comm == nullptr) return;
-    rows = comm->broadcast(comm->gather_to_root(std::move(rows)), 0);
-    kinds = comm->broadcast(comm->gather_to_root(std::move(kinds)), 0);
+    rows = comm->all_gather_list(std::move(rows));
+    kinds = comm->all_gather_list(std::move(kinds));
     texts = all_gather_texts(*comm, texts);
     locations = all_gather_texts(*comm, locations);
   }
@@ -115,7 +115,7 @@ void check_totals(InputTable& table, std::span<const WantedColumn> wanted,
   if (doubt.empty() && last_row_is_sum(table, wanted, label, rows, comm)) {
     if (own_rows > 0 && table.first_row + own_rows == rows)
       doubt = table.location(file_name, own_rows - 1);
-    if (comm != nullptr) doubt = comm->broadcast(comm->gather_to_root(doubt), 0);
+    if (comm != nullptr) doubt = comm->all_gather_list(doubt);
     doubt +=
         ": this row is the sum of those above, and is read as data; remove it if it is a row of "
         "totals";

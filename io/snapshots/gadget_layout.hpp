@@ -23,8 +23,8 @@ struct GadgetBlock {
 /// Where the particles of a snapshot are.
 struct GadgetLayout {
   std::vector<std::filesystem::path> files;
-  std::vector<GadgetBlock>
-      blocks;  ///< in the order of the types, and for each in that of the files
+  /// In the order of the types, and for each in that of the files.
+  std::vector<GadgetBlock> blocks;
   std::optional<double> gravitational_constant;
   std::vector<std::string> warnings;
 

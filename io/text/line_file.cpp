@@ -43,8 +43,8 @@ void LineFile::index(std::string_view if_binary) {
     entry.lines += lines[comm_.rank()];
   }
   for (std::int64_t& heading : headings_) heading += records[comm_.rank()];
-  index_ = comm_.broadcast(comm_.gather_to_root(std::move(index_)), 0);
-  headings_ = comm_.broadcast(comm_.gather_to_root(std::move(headings_)), 0);
+  index_ = comm_.all_gather_list(std::move(index_));
+  headings_ = comm_.all_gather_list(std::move(headings_));
   records_ = records.back();
 }
 

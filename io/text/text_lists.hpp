@@ -35,7 +35,7 @@ inline std::vector<std::string> broadcast_texts(const Communicator& comm,
 /// All ranks' texts in rank order, on every rank. Collective.
 inline std::vector<std::string> all_gather_texts(const Communicator& comm,
                                                  std::span<const std::string> texts) {
-  return unpack_texts(comm.broadcast(comm.gather_to_root(pack_texts(texts)), 0));
+  return unpack_texts(comm.all_gather_list(pack_texts(texts)));
 }
 
 }  // namespace halostep

@@ -62,7 +62,7 @@ void Regions::gather(const Communicator& comm, const Device& device, const Tree&
   std::vector<Region> regions =
       comm.collective_try([&] { return list_own(device, targets, sizes); });
   offsets_ = offsets_of(comm, std::ssize(regions));
-  regions = comm.broadcast(comm.gather_to_root(std::move(regions)), 0);
+  regions = comm.all_gather_list(std::move(regions));
   comm.collective_try([&] {
     transfer(device, regions.data(), make_room(device, all_, regions.size()),
              regions.size() * sizeof(Region));

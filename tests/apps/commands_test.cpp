@@ -46,7 +46,7 @@ class InMemory : public CommandTest {
       if (list.name != name) continue;
       Numbers mine(list.rows.count * list.components);
       if (!mine.empty()) std::get<ListReader<double>>(list.read)(0, mine);
-      return comm.broadcast(comm.gather_to_root(mine), 0);
+      return comm.all_gather_list(mine);
     }
     return {};
   }

@@ -21,16 +21,13 @@ Options read_options(const FieldSettings& settings) {
 /// Every rank gets all the atoms. Collective.
 Table atom_table(const Communicator& comm, const InputTable& table,
                  const std::vector<Vector3>& own_positions) {
-  const auto whole = [&](auto share) {
-    return comm.broadcast(comm.gather_to_root(std::move(share)), 0);
-  };
-  const std::vector<Vector3> positions = whole(own_positions);
+  const std::vector<Vector3> positions = comm.all_gather_list(own_positions);
   const double* first = positions.front().data();
   return {"atoms",
           {numbering("index", positions.size()),
            {"position", std::vector(first, first + 3 * positions.size()), "angstrom", 3},
-           {"radius", whole(table.columns.at("radius")), "angstrom"},
-           {"charge", whole(table.columns.at("charge")), "e"}}};
+           {"radius", comm.all_gather_list(table.columns.at("radius")), "angstrom"},
+           {"charge", comm.all_gather_list(table.columns.at("charge")), "e"}}};
 }
 
 Bounds bounds_over_ranks(const Communicator& comm, const std::vector<Vector3>& share) {

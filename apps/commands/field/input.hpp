@@ -23,8 +23,8 @@ struct Request {
   std::int64_t sources = 0;    ///< on all ranks
   std::int64_t points = 0;     ///< the targets on all ranks, or 0 for a grid
   KeptColumns kept{};          ///< of those points
-  std::optional<ParticleIds>
-      ids{};                     ///< of those points, if they are the sources or keep their columns
+  /// Of those points, if they are the sources or keep their columns.
+  std::optional<ParticleIds> ids{};
   std::optional<Table> atoms{};  ///< of a molecule, for the result
 };
 

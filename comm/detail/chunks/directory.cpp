@@ -53,7 +53,7 @@ std::vector<ChunkId> Directory::publish(const Communicator& comm) {
   notices.reserve(drafts.size());
   for (const auto& [id, entry] : drafts)
     notices.push_back({static_cast<int>(id), comm.rank(), entry.bytes});
-  notices = comm.broadcast(comm.gather_to_root(std::move(notices)), 0);
+  notices = comm.all_gather_list(std::move(notices));
   comm.collective_try([&] { entries_.resize(std::max(size(), require_one_writer_each(notices))); });
 
   std::vector<ChunkId> written;

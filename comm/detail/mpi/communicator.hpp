@@ -95,6 +95,12 @@ class Communicator {
     return list;
   }
 
+  /// The same on every rank.
+  template <class List>
+  [[nodiscard]] List all_gather_list(List list) const {
+    return broadcast(gather_to_root(std::move(list)), 0);
+  }
+
   /// Every rank's value, combined in rank order. See ReductionOperator for `Combine`.
   template <class T, class Combine>
   [[nodiscard]] T all_reduce(T value, Combine /*combine*/) const {

@@ -152,7 +152,7 @@ std::vector<std::int64_t> Batch::too_large() const {
   std::vector<std::int64_t> mine;
   for (const Worker& worker : workers_)
     mine.insert(mine.end(), worker.too_large.begin(), worker.too_large.end());
-  return comm_.broadcast(comm_.gather_to_root(std::move(mine)), 0);
+  return comm_.all_gather_list(std::move(mine));
 }
 
 }  // namespace halostep::corners

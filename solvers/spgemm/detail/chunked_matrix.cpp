@@ -59,7 +59,7 @@ ChunkedMatrix::Layout ChunkedMatrix::make_layout(const Communicator& comm, const
   layout.longest_row = comm.max(layout.longest_row);
   layout.chunks = static_cast<int>(chunk_offsets.back());
   for (RowLocation& location : layout.locations) location.chunk += layout.first_chunk;
-  layout.locations = comm.broadcast(comm.gather_to_root(std::move(layout.locations)), 0);
+  layout.locations = comm.all_gather_list(std::move(layout.locations));
   std::int64_t own_footprint = 0;
   for (const int count : words)
     own_footprint += static_cast<std::int64_t>(HostArena::padded(count * sizeof(double)));

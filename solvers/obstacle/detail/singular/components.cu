@@ -237,7 +237,7 @@ std::vector<Pair> pieces_that_meet(DataLoader& loader, const std::vector<Run>& r
   }
   fine_grid.restore_next();
   make_distinct(pairs);
-  return fine_grid.comm().broadcast(fine_grid.comm().gather_to_root(std::move(pairs)), 0);
+  return fine_grid.comm().all_gather_list(std::move(pairs));
 }
 
 /// For each of this rank's pieces, the number of its region among those that cross a face, or -1.

@@ -35,7 +35,7 @@ class History {
       for (std::size_t i = 0; i < kept; ++i)
         mine.push_back(list[i == 0 ? 0 : i * (list.size() - 1) / (kept - 1)]);
     }
-    std::vector<Record> all = comm.broadcast(comm.gather_to_root(std::move(mine)), 0);
+    std::vector<Record> all = comm.all_gather_list(std::move(mine));
     all.insert(all.end(), retired_.begin(), retired_.end());
     return all;
   }
