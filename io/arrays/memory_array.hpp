@@ -25,6 +25,7 @@ struct MemoryArray {
   Extents shape{};
   std::vector<std::ptrdiff_t> strides{};  ///< in bytes, and of either sign; empty for C order
   std::vector<Axis> axes{};               ///< empty if they have no names
+  std::string units{};                    ///< of the numbers, or empty
 };
 
 }  // namespace halostep

@@ -40,7 +40,8 @@ StoredArray stored_memory(const MemoryArray& array, std::string label) {
           .shape = array.shape,
           .chunk = Extents(array.shape.size(), 1),
           .type = std::move(type),
-          .read = read};
+          .read = read,
+          .attributes = {{"units", array.units}}};
 }
 
 }  // namespace halostep

@@ -205,3 +205,14 @@ def test_an_external_field_is_placed_by_its_named_coordinates():
     assert result["position"][0] == pytest.approx([0, 5, np.cos(2)], abs=1e-9)
     with pytest.raises(ValueError, match="give an xarray DataArray"):
         hs.particles(charge, steps=1, dt=1, electric_field_z=section.values)
+
+
+def test_an_external_field_is_read_in_its_units():
+    x = xr.Variable("x", np.linspace(-200, 200, 5), {"units": "cm"})
+    spring = xr.DataArray(-1e-5 * x.values, {"x": x}, attrs={"units": "kV/m"})
+    charge = dict(x=[1], y=[0], z=[0], mass=[1], charge=[1])
+    run = dict(steps=20, dt=0.1, order=6, device="cpu")
+    result = hs.particles(charge, electric_field_x=spring, **run)
+    assert result["position"][0] == pytest.approx([np.cos(2), 0, 0], abs=1e-9)
+    with pytest.raises(ValueError, match='has the units "kV/m"'):
+        hs.particles(charge, magnetic_field_x=spring, **run)

@@ -18,8 +18,9 @@ Index3 grid_index(const List& slowest_first, int fill) {
   return index;
 }
 
-Value array_value(const py::object& values, const py::list& axes) {
+Value array_value(const py::object& values, const py::list& axes, const py::str& units) {
   MemoryArray array = memory_of(values);
+  array.units = from_text(units);
   for (const py::handle each : axes) {
     const auto axis = each.cast<py::tuple>();
     MemoryArray::Axis& described = array.axes.emplace_back(MemoryArray::Axis{from_text(axis[0])});

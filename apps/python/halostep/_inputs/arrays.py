@@ -50,8 +50,9 @@ def whole_array_input(value: Any, _keeps_gpu: bool) -> Input:
     if not isinstance(value, Block):
         array = real_numbers(value.data if is_labelled(value) else value)
         axes = labelled_axes(value) if is_labelled(value) else []
+        units = str(value.attrs.get("units", "")) if is_labelled(value) else ""
         return Input(
-            lambda _: _core.Value.array(array, axes),
+            lambda _: _core.Value.array(array, axes, units),
             lambda: [sample_of(array), *((name, x is None or sample_of(x)) for name, _, x in axes)],
         )
     part = real_numbers(plain_values(value))
@@ -59,7 +60,7 @@ def whole_array_input(value: Any, _keeps_gpu: bool) -> Input:
 
     def make(comm: Comm) -> _core.Value:
         whole = join_blocks(part, *place_block(start, part.shape, comm), comm, None)
-        return _core.Value.array(whole, [])
+        return _core.Value.array(whole, [], "")
 
     return Input(make, lambda: "block")
 
