@@ -9,6 +9,7 @@ halostep_layer(particles
   detail/fast/coupling.cu
   detail/fast/error_control.cpp
   detail/fast/force_sample.cpp
+  detail/fast/strength_totals.cu
   detail/fast/summed_forces.cpp
   detail/monitors/conservation_monitor.cpp
   detail/monitors/motion_monitor.cpp

@@ -24,20 +24,6 @@ struct Coupling {
   }
 };
 
-/// Over the particles of all ranks.
-struct StrengthTotals {
-  double particles;
-  double sources;  ///< those that are not tracers
-  double mass;
-  double charge;
-  double absolute_charge;
-  double least_specific_charge;  ///< in magnitude, and 0 if any particle is neutral
-  double least_charge;           ///< likewise
-};
-
-/// Collective.
-StrengthTotals totals_of(const Communicator& comm, const ParticleState& state);
-
 /// The size of the field that would cause each particle's last acceleration; see
 /// nbody::ErrorBudget.
 void find_field_sizes(const Device& device, const Coupling& coupling,

@@ -5,6 +5,7 @@
 #include <halostep/solvers/particles/detail/direct/source_order.hpp>
 #include <halostep/solvers/particles/detail/fast/error_control.hpp>
 #include <halostep/solvers/particles/detail/fast/force_sample.hpp>
+#include <halostep/solvers/particles/detail/fast/strength_totals.hpp>
 #include <halostep/solvers/particles/detail/partial_sums.hpp>
 #include <halostep/solvers/particles/solver.hpp>
 
