@@ -19,6 +19,7 @@ halostep_layer(nbody
   pairs/pair_sums_cuda.cu
   periodic/ewald_split.cpp
   periodic/ewald_sum.cu
+  periodic/fourier_series.cu
   periodic/lattice.cpp
   ranks/curve_distribution.cu
   ranks/device_messages.cpp

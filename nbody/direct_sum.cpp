@@ -151,8 +151,8 @@ bool DirectSum::advance() {
   if (++rounds_done_ < rounds_) return false;
   if (ewald_) {
     const auto count = static_cast<int>(offsets_[comm_.rank() + 1] - offsets_[comm_.rank()]);
-    ewald_->add_long_range(comm_, own_sources(), count, tree_.coordinates(), tree_.order(),
-                           static_cast<int>(tree_.points()), sums_);
+    ewald_->long_range().add(comm_, own_sources(), count, tree_.coordinates(), tree_.order(),
+                             static_cast<int>(tree_.points()), sums_);
   }
   return true;
 }

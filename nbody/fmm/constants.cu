@@ -22,7 +22,7 @@ struct AddConstant {
       sum += job.multipoles.load(entry.cell, 0) /
              std::sqrt(dot(offset, offset) + job.kernel.squared_softening);
     });
-    for (int gap = 1; gap < warp::lanes; gap *= 2) sum += warp::shuffle(warp::lane() ^ gap, sum);
+    sum = warp::sum(sum);
     warp::once([&] { job.locals.add(index, 0, sum); });
   }
 };

@@ -14,17 +14,34 @@ struct Horner {
 
   std::array<Lanes, 3> at;
 
-  /// The gradient's three components, and the value.
+  /// The gradient's three components, and the value. A GPU unrolls the loops of the low orders.
   HALOSTEP_HOST_DEVICE std::array<Lanes, 4> operator()(int order, const double* next) const {
+#ifdef __CUDA_ARCH__
+    if (order == 5) return evaluate<5>(order, next);
+    if (order == 6) return evaluate<6>(order, next);
+    if (order == 7) return evaluate<7>(order, next);
+    if (order == 8) return evaluate<8>(order, next);
+#endif
+    return evaluate<0>(order, next);
+  }
+
+  template <int FixedOrder>
+  HALOSTEP_HOST_DEVICE std::array<Lanes, 4> evaluate(int order, const double* next) const {
+    if (FixedOrder > 0) order = FixedOrder;
     std::array<Lanes, 4> in_z{};
+    HALOSTEP_GPU_UNROLL
     for (int z = order; z >= 0; --z) {
       std::array<Lanes, 3> in_y{};
+      HALOSTEP_GPU_UNROLL
       for (int y = order - z; y >= 0; --y) {
         std::array<Lanes, 2> in_x{};
-        for (int x = order - z - y; x >= 0; --x) {
+        in_x[1].fill(*next++);
+        HALOSTEP_GPU_UNROLL
+        for (int x = order - z - y; x > 0; --x) {
           const double coefficient = *next++;
           step(in_x[0], 0, in_x[1]);
-          for (int i = 0; i < Width; ++i) in_x[1][i] = in_x[1][i] * at[0][i] + coefficient;
+          for (int i = 0; i < Width; ++i)
+            in_x[1][i] = multiply_add(in_x[1][i], at[0][i], coefficient);
         }
         step(in_y[0], 1, in_x[0]);
         step(in_y[1], 1, in_y[2]);
@@ -39,7 +56,7 @@ struct Horner {
   }
 
   HALOSTEP_HOST_DEVICE void step(Lanes& sum, int axis, const Lanes& added) const {
-    for (int i = 0; i < Width; ++i) sum[i] = sum[i] * at[axis][i] + added[i];
+    for (int i = 0; i < Width; ++i) sum[i] = multiply_add(sum[i], at[axis][i], added[i]);
   }
 };
 
@@ -69,24 +86,22 @@ struct Descend : DownwardPass {
     warp::each(terms.count(), [&](int k) {
       scratch[terms.terms[k].horner_place] = k > 0 ? total[k] / terms.terms[k].factorial : 0;
     });
-#ifdef __CUDA_ARCH__
-    evaluate(index, cell, total[0], scratch);
-#else
-    with_widest_simd([&] { evaluate(index, cell, total[0], scratch); });
-#endif
+    with_widest_simd_on_cpu([&] { evaluate(index, cell, total[0], scratch); });
   }
 
   /// See TermView::is_harmonic. The terms that are not active start from zero, or from the trace.
   HALOSTEP_HOST_DEVICE void unfold(double* total) const {
-    warp::each(terms.order + 1, [&](int degree) {
-      for (int z = 2; z <= degree; ++z) {
-        for (int y = 0; y <= degree - z; ++y) {
-          const Index3 n{degree - z - y, y, z};
-          total[index_of(n)] -=
-              total[index_of(n + Index3{2, 0, -2})] + total[index_of(n + Index3{0, 2, -2})];
-        }
-      }
-    });
+    for (int z = 2; z <= terms.order; ++z) {
+      // The terms of one z have the numbers (x, y) of a triangle, which is folded into a rectangle.
+      const int side = terms.order - z + 1;
+      warp::each(side * (side + 1) / 2, [&](int i) {
+        const int x = i % (side + 1);
+        const int y = i / (side + 1);
+        const Index3 n = x < side - y ? Index3{x, y, z} : Index3{side - x, side - 1 - y, z};
+        total[index_of(n)] -=
+            total[index_of(n + Index3{2, 0, -2})] + total[index_of(n + Index3{0, 2, -2})];
+      });
+    }
   }
 
   HALOSTEP_HOST_DEVICE void evaluate(int index, const Cell& cell, double constant,

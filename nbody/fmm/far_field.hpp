@@ -32,6 +32,10 @@ struct FarField {
   Expansions multipoles;
   Expansions locals;
   bool omits_constant;  ///< whether D_0 M_0 is left to add_constants
+
+  [[nodiscard]] HALOSTEP_HOST_DEVICE bool neglects_softening() const {
+    return terms.is_harmonic && kernel.squared_softening > 0;
+  }
 };
 
 /// Adds D_0 M_0 of the Coulomb form in double precision. In a periodic box that is not neutral,

@@ -69,7 +69,7 @@ class Batch {
     const auto exists = hn::FirstN(lanes, std::min(count_ - first_, width));
     for (int j = 0; j <= order; ++j)
       separation.radial[j] = hn::IfThenElseZero(exists, separation.radial[j]);
-    separation.trace = hn::IfThenElseZero(exists, separation.trace);
+    separation.laplacian = hn::IfThenElseZero(exists, separation.laplacian);
   }
 
   /// Transposes the cells' multipoles into one vector for each term, in whole groups.
@@ -91,9 +91,7 @@ class Batch {
     }
   }
 
-  static HWY_INLINE void add_to_local(const FarField& job, int index, int term, V sums) {
-    job.locals.add(index, term, hn::GetLane(hn::SumOfLanes(lanes, sums)));
-  }
+  static HWY_INLINE double total(V sums) { return hn::GetLane(hn::SumOfLanes(lanes, sums)); }
 
  private:
   alignas(64) std::array<std::array<Real, width>, 4> placement_;
@@ -129,7 +127,8 @@ HWY_NOINLINE void translate_unrolled(const FarField& job, int index) {
     batch.measure(Order, translation.separation);
     translation.add(multipoles, local);
   }
-  for (int n = 0; n < Translation::count; ++n) Batch<Real>::add_to_local(job, index, n, local[n]);
+  for (int n = 0; n < Translation::count; ++n)
+    job.locals.add(index, n, Batch<Real>::total(local[n]));
 }
 
 /// Its three arrays take up to 186 KiB of the stack.
@@ -143,7 +142,7 @@ HWY_NOINLINE void translate_by_tables(const FarField& job, int index) {
   std::array<V, most> multipoles;
   std::array<V, most> derivatives;
   std::fill_n(local.begin(), active, constant<V>(0));
-  V trace = constant<V>(0);
+  SofteningTerms<V> softening;
 
   for (Batch<Real> batch(job, index); batch.advance();) {
     batch.load_multipoles(job.multipoles.groups, multipoles.data());
@@ -154,11 +153,11 @@ HWY_NOINLINE void translate_by_tables(const FarField& job, int index) {
         derivatives[k] = derivative_by(terms.steps[k], separation.direction, derivatives.data(), 1);
       derivatives[0] = separation.radial[terms.order - degree];
     }
+    softening.add(separation, multipoles[0], multipoles[zz_term] * separation.source_scale[2]);
     for (int m = 0; m < active; ++m) {
       const ActiveTerm term = terms.active[m];
       multipoles[m] = multipoles[term.index] * separation.source_scale[term.degree];
     }
-    trace = multiply_add(multipoles[0], separation.trace, trace);
     for (int n = 0; n < active; ++n) {
       const ActiveTerm term = terms.active[n];
       local[n] = multiply_add(contraction(terms, term, derivatives.data(), multipoles.data(), 1),
@@ -166,8 +165,11 @@ HWY_NOINLINE void translate_by_tables(const FarField& job, int index) {
     }
   }
   for (int n = 0; n < active; ++n)
-    Batch<Real>::add_to_local(job, index, terms.active[n].index, local[n]);
-  if (terms.is_harmonic) Batch<Real>::add_to_local(job, index, trace_term, trace);
+    job.locals.add(index, terms.active[n].index, Batch<Real>::total(local[n]));
+  if (!job.neglects_softening()) return;
+  std::array<double, 4> totals{};
+  for (int i = 0; i < 4; ++i) totals[i] = Batch<Real>::total(softening.sums[i]);
+  SofteningTerms<V>::store(job.locals, index, totals);
 }
 
 /// Unrolling repays its compilation only in single precision, and with wide vectors.

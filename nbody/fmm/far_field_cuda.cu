@@ -59,6 +59,25 @@ struct GroupReader {
   }
 };
 
+/// All lanes of a warp must call it.
+template <class Real>
+__device__ __forceinline__ void store_softening(const FarField& job, int index,
+                                                const SofteningTerms<Real>& terms) {
+  std::array<double, 4> totals{};
+#pragma unroll
+  for (int i = 0; i < 4; ++i) totals[i] = warp::sum(terms.sums[i]);
+  warp::once([&] { SofteningTerms<Real>::store(job.locals, index, totals); });
+}
+
+template <int Order, bool Harmonic>
+constexpr auto active_terms() {
+  std::array<int, Harmonic ? (Order + 1) * (Order + 1) : term_count(Order)> terms{};
+  for (int term = 0, count = 0; term < term_count(Order); ++term) {
+    if (is_active(term, Harmonic)) terms[count++] = term;
+  }
+  return terms;
+}
+
 /// A warp takes one cell of targets. Each lane sums its share of the list in registers, and reads
 /// its next cell while it works on one. At the end the lanes' sums are transposed through shared
 /// memory, so that each lane adds up one coefficient.
@@ -74,6 +93,7 @@ __global__ void __launch_bounds__(lanes, term_count(Order) * sizeof(Real) < 256 
 
   using Translation = UnrolledTranslation<Real, Order, Harmonic>;
   typename Translation::Coefficients local{};
+  SofteningTerms<Real> softening;
   ListReader reader(job.far.chunks, list);
   Placement<Real> next{};
   if (lane < list.count) next = Placement<Real>::of(job, target, reader(lane));
@@ -83,24 +103,32 @@ __global__ void __launch_bounds__(lanes, term_count(Order) * sizeof(Real) < 256 
     Translation translation;
     translation.separation.measure(job, Order, source.offset, source.radius, radius);
     GroupReader<Real, Harmonic> multipoles{job.multipoles.of<Real>(source.cell), {}};
+    if constexpr (Harmonic) {
+      softening.add(translation.separation, multipoles.first[0],
+                    multipoles.first[Expansions::offset_of(zz_term)] *
+                        translation.separation.source_scale[2]);
+    }
     translation.add(multipoles, local);
   }
 
+  constexpr auto active = active_terms<Order, Harmonic>();
+  constexpr int count = active.size();
   __shared__ std::array<std::array<Real, lanes + 1>, lanes> transposed;
 #pragma unroll
-  for (int first = 0; first < Translation::count; first += lanes) {
+  for (int first = 0; first < count; first += lanes) {
     __syncwarp();
 #pragma unroll
     for (int k = 0; k < lanes; ++k) {
-      if (first + k < Translation::count) transposed[k][lane] = local[first + k];
+      if (first + k < count) transposed[k][lane] = local[active[first + k]];
     }
     __syncwarp();
-    if (first + lane >= Translation::count) continue;
+    if (first + lane >= count) continue;
     Real sum = 0;
 #pragma unroll
     for (int other = 0; other < lanes; ++other) sum += transposed[lane][other];
-    job.locals.add(index, first + lane, sum);
+    job.locals.add(index, Harmonic ? job.terms.active[first + lane].index : first + lane, sum);
   }
+  if (Harmonic && job.neglects_softening()) store_softening(job, index, softening);
 }
 
 /// A block takes one cell of targets, and its list in batches whose coefficients fit in shared
@@ -134,7 +162,7 @@ class TabledTranslation {
     const Cell& target = job_.targets[index];
     for (auto n = static_cast<int>(threadIdx.x); n < active_; n += block_threads) sums_[n] = 0;
     ListReader reader(job_.far.chunks, list);
-    double trace = 0;
+    SofteningTerms<double> softening;
     for (int first = 0; first < list.count; first += batch_) {
       // A batch that is not full repeats its last cell, without multipoles.
       const Entry entry = reader(min(first + member_, list.count - 1));
@@ -146,13 +174,17 @@ class TabledTranslation {
       __syncthreads();
       derive();
       load_multipoles(entry.cell, first + member_ < list.count);
-      trace += spare_[0] * separations_[member_].trace;
+      if (share_ == 0 && first + member_ < list.count) {
+        const Separation<double, max_order>& separation = separations_[member_];
+        softening.add(separation, spare_[0],
+                      job_.multipoles.load(entry.cell, zz_term) * separation.source_scale[2]);
+      }
       contract();
     }
     for (auto n = static_cast<int>(threadIdx.x); n < active_; n += block_threads)
       job_.locals.add(index, terms_.active[n].index, sums_[n]);
-    trace = over_batch(trace);
-    if (threadIdx.x == 0 && terms_.is_harmonic) job_.locals.add(index, trace_term, trace);
+    __syncthreads();
+    if (threadIdx.x < lanes && job_.neglects_softening()) store_softening(job_, index, softening);
   }
 
  private:

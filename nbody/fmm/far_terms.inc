@@ -20,10 +20,7 @@ struct Separation {
   std::array<V, Limit + 1> source_scale;
   /// The factor that converts the local expansion from those to its stored form.
   std::array<V, Limit + 1> target_scale;
-  /// The Laplacian of a softened 1 / r, in the stored form. Where the kernel is treated as
-  /// harmonic, this times M_0 goes to `trace_term`, since those errors would add up in a uniform
-  /// medium.
-  V trace;
+  V laplacian;  ///< of a softened 1 / r, in units of r
 
   HALOSTEP_PAIR_FUNCTION void measure(const FarField& job, int order,
                                       const std::array<V, 3>& offset, V source_radius,
@@ -54,9 +51,48 @@ struct Separation {
       source_scale[j] = source_scale[j - 1] * (source_radius * inverse);
       target_scale[j] = target_scale[j - 1] * (target_radius * inverse);
     }
-    trace = constant<V>(-3 * kernel.squared_softening) * inverse * inverse * radial[0] *
-            target_scale[2];
+    laplacian = constant<V>(-3 * kernel.squared_softening) * inverse * inverse * radial[0];
     if (job.omits_constant) radial[0] = constant<V>(0);  // which becomes D_0 and nothing else
+  }
+};
+
+/// What treating a softened 1 / r as harmonic leaves out, as far as it is isotropic and of degree 4
+/// or less. Those errors have one sign, and would add up in a uniform medium. With the Laplacian
+/// Q = -3 softening^2 / r^5, whose own is about 20 Q / r^2, and the multipole M_zz, which folding
+/// leaves in place, the local expansion u lacks
+///
+///   u:  Q M_zz,     laplacian(u):  Q M_0 + 20 Q M_zz / r^2,     laplacian^2(u):  20 Q M_0 / r^2.
+template <class V>
+struct SofteningTerms {
+  std::array<V, 4> sums;
+
+  HALOSTEP_PAIR_FUNCTION SofteningTerms() {
+    for (V& sum : sums) sum = constant<V>(0);
+  }
+
+  /// The multipoles are in units of r.
+  template <int Limit>
+  HALOSTEP_PAIR_FUNCTION void add(const Separation<V, Limit>& separation, V monopole, V along_z) {
+    const V of_monopole = monopole * separation.laplacian;
+    const V of_along_z = along_z * separation.laplacian;
+    sums[0] = sums[0] + of_along_z;
+    sums[1] = multiply_add(of_monopole, separation.target_scale[2], sums[1]);
+    sums[2] = multiply_add(of_along_z, separation.target_scale[2], sums[2]);
+    sums[3] = multiply_add(of_monopole, separation.target_scale[4], sums[3]);
+  }
+
+  /// Takes the sums over a cell's list. A term that is not active gets a derivative of the
+  /// Laplacian, from which the downward pass unfolds it.
+  HALOSTEP_PAIR_FUNCTION static void store(const Expansions& locals, int cell,
+                                           const std::array<double, 4>& totals) {
+    constexpr double per_axis = 20.0 / 3;
+    locals.add(cell, 0, totals[0]);
+    locals.add(cell, index_of({2, 0, 0}), per_axis * totals[2]);
+    locals.add(cell, index_of({0, 2, 0}), per_axis * totals[2]);
+    locals.add(cell, index_of({0, 0, 2}), totals[1] + 3 * per_axis * totals[2]);
+    locals.add(cell, index_of({2, 0, 2}), per_axis * totals[3]);
+    locals.add(cell, index_of({0, 2, 2}), per_axis * totals[3]);
+    locals.add(cell, index_of({0, 0, 4}), per_axis * totals[3]);
   }
 };
 
@@ -120,8 +156,6 @@ struct UnrolledTranslation {
                                             std::integer_sequence<int, N...> /*terms*/) {
     if constexpr (sizeof...(N) > 0) {
       V scaled = multipoles.template get<M>();
-      if constexpr (M == 0 && Harmonic)
-        local[trace_term] = multiply_add(scaled, separation.trace, local[trace_term]);
       if (M > 0) scaled = scaled * std::get<degree_of(M)>(separation.source_scale);
       (add_product<is_active(N, Harmonic), degree_of(N),
                    index_of(exponents_of(M) + exponents_of(N))>(scaled, local[N]),

@@ -7,6 +7,7 @@
 //
 // Neither adds any error. Each is a product of three shifts along the axes, which costs O(p^4).
 
+#include <halostep/core/detail/math/multiply_add.hpp>
 #include <halostep/core/detail/parallel/for_each.hpp>
 #include <halostep/core/detail/parallel/warp.hpp>
 #include <halostep/nbody/fmm/terms.hpp>
@@ -96,7 +97,7 @@ class Shifter {
       warp::each(count_, [&](int k) {
         double sum = 0;
         for (int term = k, j = 0; term >= 0; ++j) {
-          sum += values_[term] * powers[j];
+          sum = multiply_add(values_[term], powers[j], sum);
           term = FromHigher ? terms_[term].upper[axis] : terms_[term].lower[axis];
         }
         spare_[k] = sum;

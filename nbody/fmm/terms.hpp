@@ -34,7 +34,7 @@ HALOSTEP_HOST_DEVICE constexpr int index_of(Index3 n) {
 }
 
 /// The term z^2, which is the first that is not active for a harmonic kernel.
-inline constexpr int trace_term = index_of({0, 0, 2});
+inline constexpr int zz_term = index_of({0, 0, 2});
 
 HALOSTEP_HOST_DEVICE constexpr int degree_of(int index) {
   int degree = 0;

@@ -80,7 +80,7 @@ struct Walk : Traversal {
         read += warp::lanes;
       }
       const bool has_entry = warp::lane() < stack.pop(entry);
-      const Cell& source = sources[entry.cell];
+      const Cell source = sources[entry.cell];  // a copy takes fewer loads than its members
       const Action action = has_entry ? decide(index, target, size, entry, source) : Action::none;
       far_list.append(action == Action::far, entry);
       near_list.append(action == Action::near, entry);

@@ -46,7 +46,7 @@ void choose_expansions(Tuning& tuning, bool is_gpu, const ScaledKernel& kernel, 
   tuning.is_harmonic = obeys_laplace && tuning.order > full;
   tuning.full_order = is_unrolled ? std::min(tuning.order, full) : tuning.order;
   // Neglecting the softening then limits the opening angle about as much as the order does.
-  constexpr double softening_margin = 12;
+  constexpr double softening_margin = 24;
   if (tuning.is_harmonic)
     tuning.min_leaf_radius = std::sqrt(kernel.squared_softening / error) / softening_margin;
 }

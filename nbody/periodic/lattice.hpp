@@ -1,8 +1,8 @@
 #pragma once
-// Periodic boxes in the fast method. The traversal treats the nearer images
-// of the box like any other sources. The field of all the farther ones, with the background, is
-// smooth within the box, so one translation from the box's multipoles gives it. The derivatives for
-// that translation are those of the Ewald sum without the nearer images.
+// Periodic boxes in the fast method. The traversal treats the nearer images of the box like any
+// other sources. The field of all the farther ones, with the background, is smooth within the box,
+// so one translation from the box's multipoles gives it. The derivatives for that translation are
+// those of the Ewald sum without the nearer images.
 
 #include <halostep/comm/detail/mpi/communicator.hpp>
 #include <halostep/nbody/fmm/expansions.hpp>

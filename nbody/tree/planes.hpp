@@ -11,7 +11,7 @@ struct PlaneView {
   double* first = nullptr;
   std::int64_t stride = 0;
 
-  HALOSTEP_HOST_DEVICE double& operator()(int component, int item) const {
+  HALOSTEP_HOST_DEVICE double& operator()(int component, std::int64_t item) const {
     return first[component * stride + item];
   }
   [[nodiscard]] HALOSTEP_HOST_DEVICE Vector3 vector(int item) const {

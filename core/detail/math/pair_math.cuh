@@ -2,10 +2,12 @@
 // The arithmetic of pair interactions on a GPU. pair_math_simd.inc defines the same functions for
 // the CPU's vectors, so that each pair formula is written once for both.
 
+#include <halostep/core/detail/math/multiply_add.hpp>
+
 namespace halostep::pair_math {
 
 __device__ inline float multiply_add(float a, float b, float c) { return fmaf(a, b, c); }
-__device__ inline double multiply_add(double a, double b, double c) { return fma(a, b, c); }
+using halostep::multiply_add;
 
 /// Single precision uses the hardware's approximation, whose error grows with |x|.
 __device__ inline float exponential(float x) { return __expf(x); }

@@ -5,6 +5,7 @@
 // used here.
 
 #include <algorithm>
+#include <concepts>
 #include <cstdint>
 
 #include <halostep/core/portability.hpp>
@@ -61,6 +62,13 @@ HALOSTEP_HOST_DEVICE inline int max(int mine) { return mine; }
 HALOSTEP_HOST_DEVICE inline std::int64_t max(std::int64_t mine) { return mine; }
 HALOSTEP_HOST_DEVICE inline std::int64_t sum(std::int64_t mine) { return mine; }
 #endif
+
+/// The same on every lane, since addition commutes.
+template <std::floating_point Real>
+HALOSTEP_HOST_DEVICE Real sum(Real mine) {
+  for (int gap = 1; gap < lanes; gap *= 2) mine += shuffle(lane() ^ gap, mine);
+  return mine;
+}
 
 /// Calls `function(i)` for each i below `count`. All lanes then see what was written.
 template <class Function>

@@ -2,6 +2,8 @@
 // Compiles a loop that the compiler can vectorise once for each width of x86's vectors, and picks
 // the widest at run time. Unlike Highway's dispatch, it takes any template and works in *.cu files.
 
+#include <halostep/core/portability.hpp>
+
 namespace halostep {
 
 #if defined(__x86_64__) && defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
@@ -38,6 +40,16 @@ void with_widest_simd(const Work& work) {
   work();
 }
 #endif
+
+/// The same in a function that may run on a GPU, where it just does the work.
+template <class Work>
+HALOSTEP_HOST_DEVICE void with_widest_simd_on_cpu(const Work& work) {
+#ifdef __CUDA_ARCH__
+  work();
+#else
+  with_widest_simd(work);
+#endif
+}
 
 }  // namespace halostep
 

@@ -86,6 +86,45 @@ TEST_P(Periodic, BothMethodsMatchAnIndependentEwaldSum) {
   }
 }
 
+TEST_P(Periodic, ABoxThatIsRepeatedAlongAnyAxisHasTheSameField) {
+  constexpr int copies = 12;
+  field::Problem one = charged_box(60);
+  one.targets = Grid{{3, 2, 2}, {-1, 0, 0}, {2, 1, 1}};
+  const auto values_of = [&](const field::Problem& problem) {
+    return computed_values(comm, problem, solve(comm.handle(), device, problem, {Method::direct}));
+  };
+  for (int axis = 0; axis < 3; ++axis) {
+    Vector3 period = one.period.value_or(Vector3{});
+    field::Problem many = one;
+    for (std::size_t i = 0; i < (copies - 1) * one.positions.size(); ++i) {
+      many.positions.push_back(many.positions[i]);
+      many.positions.back()[axis] += period[axis];
+      many.strengths.push_back(many.strengths[i]);
+    }
+    period[axis] *= copies;
+    many.period = period;
+    EXPECT_LT(relative_error(values_of(many), values_of(one), 1), 1e-11) << "axis " << axis;
+  }
+}
+
+TEST_P(Periodic, ModerateSofteningAddsLittleWorkInAUniformBox) {
+  constexpr int side = 20;
+  field::Problem problem =
+      cloud_problem(field::Kernel::gravity, Cloud::uniform, side * side * side, {});
+  std::ranges::fill(problem.strengths, 1);
+  problem.period = {{1, 1, 1}};
+  problem.at_sources = true;
+  const auto work_with = [&](double softening) {
+    problem.softening = softening;
+    const field::Result result =
+        solve(comm.handle(), device, problem, {Method::fast, Precision::float32, 1e-4}).result();
+    EXPECT_TRUE(result.converged);
+    return result.pairs;
+  };
+
+  EXPECT_LT(work_with(1.0 / side / 6), 1.5 * work_with(0));
+}
+
 TEST_P(Periodic, ThePotentialOfMassesKeepsItsDigitsInSinglePrecision) {
   field::Problem problem = cloud_problem(field::Kernel::gravity, Cloud::uniform, 3000, {});
   problem.period = {{1, 1, 1}};

@@ -16,19 +16,11 @@
 #include <cmath>
 #include <cstdint>
 
+#include <halostep/core/detail/math/multiply_add.hpp>
 #include <halostep/solvers/obstacle/detail/multigrid/axis.hpp>
 #include <halostep/solvers/obstacle/detail/range.hpp>
 
 namespace halostep::obstacle::multigrid {
-
-/// a b + c. A GPU fuses the two operations. Not every CPU can, so none does.
-HALOSTEP_HOST_DEVICE inline double multiply_add(double a, double b, double c) {
-#ifdef __CUDA_ARCH__
-  return fma(a, b, c);
-#else
-  return a * b + c;
-#endif
-}
 
 /// One row of the seven-point operator A of a level:
 ///

@@ -5,8 +5,7 @@
 namespace halostep::particles {
 namespace {
 
-/// A direct sum costs about a third of a step for the whole sample. An Ewald sum costs several
-/// steps.
+/// The direct sums of the whole sample cost about one step, and so do the Ewald sums of fewer.
 constexpr int open_sample_size = 1000;
 constexpr int periodic_sample_size = 400;
 
