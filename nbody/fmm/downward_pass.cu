@@ -89,10 +89,12 @@ struct Descend : DownwardPass {
     with_widest_simd_on_cpu([&] { evaluate(index, cell, total[0], scratch); });
   }
 
-  /// See TermView::is_harmonic. The terms that are not active start from zero, or from the trace.
+  /// See TermView::is_harmonic. The terms that are not active start from zero, or from a derivative
+  /// of the Laplacian; see SofteningTerms.
   HALOSTEP_HOST_DEVICE void unfold(double* total) const {
     for (int z = 2; z <= terms.order; ++z) {
-      // The terms of one z have the numbers (x, y) of a triangle, which is folded into a rectangle.
+      // The terms of one z have the numbers (x, y) of a triangle, whose rows pair up into a
+      // rectangle.
       const int side = terms.order - z + 1;
       warp::each(side * (side + 1) / 2, [&](int i) {
         const int x = i % (side + 1);

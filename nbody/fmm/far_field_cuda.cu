@@ -103,7 +103,7 @@ __global__ void __launch_bounds__(lanes, term_count(Order) * sizeof(Real) < 256 
     Translation translation;
     translation.separation.measure(job, Order, source.offset, source.radius, radius);
     GroupReader<Real, Harmonic> multipoles{job.multipoles.of<Real>(source.cell), {}};
-    if constexpr (Harmonic) {
+    if (Harmonic) {
       softening.add(translation.separation, multipoles.first[0],
                     multipoles.first[Expansions::offset_of(zz_term)] *
                         translation.separation.source_scale[2]);

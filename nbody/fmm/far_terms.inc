@@ -56,10 +56,10 @@ struct Separation {
   }
 };
 
-/// What treating a softened 1 / r as harmonic leaves out, as far as it is isotropic and of degree 4
-/// or less. Those errors have one sign, and would add up in a uniform medium. With the Laplacian
-/// Q = -3 softening^2 / r^5, whose own is about 20 Q / r^2, and the multipole M_zz, which folding
-/// leaves in place, the local expansion u lacks
+/// The main isotropic terms that are lost if a softened 1 / r is treated as harmonic. They have one
+/// sign, and would add up in a uniform medium. The kernel's Laplacian is Q = -3 softening^2 / r^5,
+/// whose Laplacian is about 20 Q / r^2. Folding leaves the multipole M_zz in place, and it stands
+/// for a third of the second moments' trace. The local expansion u then lacks
 ///
 ///   u:  Q M_zz,     laplacian(u):  Q M_0 + 20 Q M_zz / r^2,     laplacian^2(u):  20 Q M_0 / r^2.
 template <class V>

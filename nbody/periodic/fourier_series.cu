@@ -112,16 +112,20 @@ struct SumSeries {
   const double* factors;
   PlaneView targets;
   const int* slots;
+  int target_count;
   Sums sums;
 
-  /// The lanes share out the rows, so that a few targets still occupy a GPU.
-  HALOSTEP_HOST_DEVICE void operator()(int target, std::int64_t* /*scratch*/) const {
+  HALOSTEP_HOST_DEVICE void operator()(int batch, std::int64_t* /*scratch*/) const {
+    const int first = batch * warp::gpu_lanes;
+    warp::each(std::min(target_count - first, +warp::gpu_lanes), [&](int i) { add_to(first + i); });
+  }
+
+  HALOSTEP_HOST_DEVICE void add_to(int target) const {
     const Vector3 position = targets.vector(target);
     const Phase rotation = Phase::of(step[0] * position[0]);
     std::array<double, 4> values{};
-    warp::each(row_count, [&](int row) { add_row(row, position, rotation, values); });
-    for (double& value : values) value = warp::sum(value);
-    warp::each(4, [&](int output) { sums.add(slots[target], output, values[output]); });
+    for (int row = 0; row < row_count; ++row) add_row(row, position, rotation, values);
+    for (int output = 0; output < 4; ++output) sums.add(slots[target], output, values[output]);
   }
 
   HALOSTEP_HOST_DEVICE void add_row(int row, const Vector3& position, const Phase& rotation,
@@ -218,9 +222,9 @@ void FourierSeries::add(const Communicator& comm, const SourceView& sources, int
     transfer(device_, all.data(), factors_.data(), factors_.span().size_bytes());
   }
   if (target_count == 0) return;
-  for_each_warp(device_, target_count, {},
+  for_each_warp(device_, divide_up(target_count, warp::gpu_lanes), {},
                 SumSeries{rows_.data(), static_cast<int>(rows_.span().size()), step_,
-                          factors_.data(), targets, slots, sums});
+                          factors_.data(), targets, slots, target_count, sums});
 }
 
 }  // namespace halostep::nbody

@@ -95,7 +95,7 @@ class Communicator {
     return list;
   }
 
-  /// The same on every rank.
+  /// All ranks' strings or vectors, end to end, on every rank.
   template <class List>
   [[nodiscard]] List all_gather_list(List list) const {
     return broadcast(gather_to_root(std::move(list)), 0);

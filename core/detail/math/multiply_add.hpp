@@ -6,7 +6,7 @@
 
 namespace halostep {
 
-/// a b + c. A GPU fuses the two operations. Not every CPU can, so none does.
+/// a b + c. A GPU fuses the two operations. A CPU rounds twice, so that all CPUs agree.
 HALOSTEP_HOST_DEVICE inline double multiply_add(double a, double b, double c) {
 #ifdef __CUDA_ARCH__
   return fma(a, b, c);

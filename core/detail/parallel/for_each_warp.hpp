@@ -26,7 +26,7 @@ template <class Job>
 __global__ void __launch_bounds__(WarpShape::max_warps_per_block* warp::gpu_lanes,
                                   Job::resident_warps / WarpShape::max_warps_per_block)
     warp_kernel(int count, WarpShape shape, const __grid_constant__ Job job) {
-  extern __shared__ std::int64_t warp_scratch[];  // NOLINT(modernize-avoid-c-arrays)
+  extern __shared__ __align__(16) std::int64_t warp_scratch[];  // NOLINT(modernize-avoid-c-arrays)
   // The shuffle tells the compiler that the lanes agree.
   const int warp = warp::shuffle(0, static_cast<int>(threadIdx.x / warp::gpu_lanes));
   const int index = static_cast<int>(blockIdx.x) * shape.warps_per_block + warp;
@@ -35,7 +35,8 @@ __global__ void __launch_bounds__(WarpShape::max_warps_per_block* warp::gpu_lane
 #endif
 
 /// Calls `job(index, scratch)` for each index below `count`, on a warp or a CPU thread. The scratch
-/// memory is the job's own, and not cleared. On a GPU the work is queued.
+/// memory is the job's own, and not cleared. It is aligned to 16 bytes if its size is a multiple of
+/// that. On a GPU the work is queued.
 template <class Job>
 void for_each_warp(const Device& device, int count, WarpShape shape, const Job& job) {
   HALOSTEP_ASSERT(shape.scratch_bytes % 8 == 0);

@@ -5,7 +5,7 @@
 namespace halostep::particles {
 namespace {
 
-/// The direct sums of the whole sample cost about one step, and so do the Ewald sums of fewer.
+/// A check costs about a step. Ewald sums are slower, so a periodic box has a smaller sample.
 constexpr int open_sample_size = 1000;
 constexpr int periodic_sample_size = 400;
 
