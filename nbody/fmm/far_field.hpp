@@ -31,6 +31,7 @@ struct FarField {
   InteractionLists far;
   Expansions multipoles;
   Expansions locals;
+  bool is_vector_only;  ///< whether L_0 may be left out
   bool omits_constant;  ///< whether D_0 M_0 is left to add_constants
 
   [[nodiscard]] HALOSTEP_HOST_DEVICE bool neglects_softening() const {

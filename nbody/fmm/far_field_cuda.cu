@@ -81,7 +81,7 @@ constexpr auto active_terms() {
 /// A warp takes one cell of targets. Each lane sums its share of the list in registers, and reads
 /// its next cell while it works on one. At the end the lanes' sums are transposed through shared
 /// memory, so that each lane adds up one coefficient.
-template <class Real, int Order, bool Harmonic>
+template <class Real, int Order, bool Harmonic, bool VectorOnly = false>
 __global__ void __launch_bounds__(lanes, term_count(Order) * sizeof(Real) < 256 ? 12 : 8)
     unrolled_kernel(const __grid_constant__ FarField job) {
   const int index = job.cells.first + static_cast<int>(blockIdx.x);
@@ -91,7 +91,7 @@ __global__ void __launch_bounds__(lanes, term_count(Order) * sizeof(Real) < 256 
   const Cell& target = job.targets[index];
   const auto radius = static_cast<Real>(target.radius);
 
-  using Translation = UnrolledTranslation<Real, Order, Harmonic>;
+  using Translation = UnrolledTranslation<Real, Order, Harmonic, VectorOnly>;
   typename Translation::Coefficients local{};
   SofteningTerms<Real> softening;
   ListReader reader(job.far.chunks, list);
@@ -266,7 +266,8 @@ UnrolledKernel unrolled_for(const FarField& job) {
   HALOSTEP_ASSERT(job.terms.is_harmonic == (order > 6));
   const std::array<UnrolledKernel, max_single_gpu_order - min_order + 1> kernels{
       unrolled_kernel<float, 5, false>, unrolled_kernel<float, 6, false>,
-      unrolled_kernel<float, 7, true>, unrolled_kernel<float, 8, true>};
+      job.is_vector_only ? unrolled_kernel<float, 7, true, true> : unrolled_kernel<float, 7, true>,
+      job.is_vector_only ? unrolled_kernel<float, 8, true, true> : unrolled_kernel<float, 8, true>};
   return kernels.at(order - min_order);
 }
 

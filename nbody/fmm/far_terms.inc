@@ -96,8 +96,8 @@ struct SofteningTerms {
   }
 };
 
-/// A translation of a fixed order, unrolled through its templates.
-template <class V, int Order, bool Harmonic>
+/// A translation of a fixed order, unrolled through its templates. `VectorOnly` leaves out L_0.
+template <class V, int Order, bool Harmonic, bool VectorOnly = false>
 struct UnrolledTranslation {
   static constexpr int count = term_count(Order);
   using Coefficients = std::array<V, count>;
@@ -166,7 +166,7 @@ struct UnrolledTranslation {
   /// The compiler scales each multipole only once for each degree of n.
   template <bool IsActive, int Degree, int K>
   HALOSTEP_PAIR_FUNCTION void add_product(V multipole, V& sum) {
-    if constexpr (IsActive) {
+    if constexpr (IsActive && (Degree > 0 || !VectorOnly)) {
       sum = multiply_add(Degree == 0 ? multipole : multipole * separation.target_scale[Degree],
                          derivatives[K], sum);
     }

@@ -90,10 +90,12 @@ void Interactions::sum(const TargetView& targets, Range cells, const Lists& list
   };
   {
     const ProfileRange range("nbody: far field");
+    const bool is_vector_only = evaluation_.sums.scalars == nullptr;
     const bool omits_constant =
-        evaluation_.kernel.is_periodic() && locals.is_single && evaluation_.sums.scalars != nullptr;
-    translate(device_, {evaluation_.kernel, evaluation_.terms, targets.cells, cells,
-                        listed(lists.far), forest_.multipoles, locals, omits_constant});
+        evaluation_.kernel.is_periodic() && locals.is_single && !is_vector_only;
+    translate(device_,
+              {evaluation_.kernel, evaluation_.terms, targets.cells, cells, listed(lists.far),
+               forest_.multipoles, locals, is_vector_only, omits_constant});
   }
   const ProfileRange range("nbody: near field");
   sum_pairs(device_,

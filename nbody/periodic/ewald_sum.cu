@@ -124,7 +124,7 @@ EwaldCutoffs EwaldCutoffs::choose(const Vector3& period, double accuracy, double
   // What each step costs, in pairs.
   constexpr double per_test = 4;
   constexpr double per_image = 80;
-  constexpr double per_wave_and_source = 1;
+  constexpr double per_wave_and_source = 2;
   constexpr double per_wave_and_target = 7;
   // The distances that are tried, in units of the box's mean side.
   constexpr double shortest = 0.05;
