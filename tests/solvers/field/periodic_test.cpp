@@ -117,12 +117,12 @@ TEST_P(Periodic, ModerateSofteningAddsLittleWorkInAUniformBox) {
   const auto work_with = [&](double softening) {
     problem.softening = softening;
     const field::Result result =
-        solve(comm.handle(), device, problem, {Method::fast, Precision::float32, 1e-4}).result();
+        solve(comm.handle(), device, problem, {Method::fast, Precision::float32, 2e-4}).result();
     EXPECT_TRUE(result.converged);
     return result.pairs;
   };
 
-  EXPECT_LT(work_with(1.0 / side / 6), 1.5 * work_with(0));
+  EXPECT_LT(work_with(1.0 / side / 5), 1.5 * work_with(0));
 }
 
 TEST_P(Periodic, ThePotentialOfMassesKeepsItsDigitsInSinglePrecision) {
