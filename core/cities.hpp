@@ -38,7 +38,7 @@ struct Cities {
   Metric metric = Metric::euclidean;  ///< the rule for distances
   std::vector<Vector3> points{};      ///< the coordinates; Metric::matrix needs none
   /// For Metric::matrix, the distance from city i to city j of n is `weights[i * n + j]`. The
-  /// diagonal is ignored.
+  /// diagonal is ignored, and infinity means that there is no road.
   std::vector<double> weights{};
   /// Pairs of cities that a tour must visit one after the other. If the matrix is not symmetric,
   /// the first of a pair comes before the second.

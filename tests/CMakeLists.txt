@@ -117,7 +117,8 @@ halostep_test(particles RANKS 1 2 3 LIBRARIES halostep_particles
 halostep_add_gtest(particles.7 test_particles 7 FastForces.MatchDirectSums*/cpu)
 halostep_test(tsp RANKS 1 3 LIBRARIES halostep_tsp
   SLOW Colonies.TheBestTourReaches* Tours.SmallProblems*
-  SOURCES solvers/tsp/colonies_test.cpp solvers/tsp/parts_test.cpp solvers/tsp/tours_test.cpp)
+  SOURCES solvers/tsp/bound_test.cpp solvers/tsp/breeding_test.cpp solvers/tsp/colonies_test.cpp
+          solvers/tsp/parts_test.cpp solvers/tsp/roads_test.cpp solvers/tsp/tours_test.cpp)
 halostep_test(cells RANKS 1 3 4
   LIBRARIES halostep_automaton halostep_field halostep_replicate halostep_tissue hwy::hwy
   SLOW Automaton.ABoxOfManyTiles* Replicate.IntervalsCover*

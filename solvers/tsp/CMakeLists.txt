@@ -4,18 +4,35 @@ halostep_layer(tsp
   detail/ants/ant_system.cpp
   detail/ants/iteration.cu
   detail/ants/pheromone.cpp
+  detail/bound/alpha_nearness.cpp
+  detail/bound/ascent.cpp
+  detail/bound/ascent_cuda.cu
+  detail/bound/ascent_scales.cpp
+  detail/bound/foreign_neighbours.cpp
+  detail/bound/held_karp.cpp
+  detail/bound/lower_bound.cpp
+  detail/bound/one_tree.cpp
+  detail/breeding/breeder.cpp
+  detail/breeding/generation.cu
   detail/graph/chains.cpp
+  detail/graph/cost_scale.cpp
   detail/graph/graph.cpp
   detail/graph/greedy.cpp
   detail/graph/kd_tree.cpp
   detail/graph/lengths.cpp
   detail/graph/neighbours.cpp
-  detail/graph/spanning_tree.cpp
   detail/islands/colony_state.cpp
   detail/islands/crossover.cpp
   detail/islands/island_model.cpp
+  detail/local_search/colony_tours.cpp
   detail/local_search/edge_exchange.cpp
   detail/local_search/iterated_local_search.cpp
   detail/local_search/round.cu
-  detail/plan.cpp)
+  detail/local_search/starting_tour.cpp
+  detail/local_search/tour_store.cu
+  detail/plan/plan.cpp
+  detail/roads/assignment.cpp
+  detail/roads/cycle_cover.cpp
+  detail/roads/network.cpp
+  detail/roads/patching.cpp)
 target_link_libraries(halostep_tsp PUBLIC halostep_comm)

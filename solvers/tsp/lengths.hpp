@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -9,8 +10,12 @@ namespace halostep::tsp {
 
 /// Whether every distance between the cities is an integer, so that tour lengths below 2^53 are
 /// exact. This holds for TSPLIB's metrics, and for a matrix whose entries off the diagonal are all
-/// integers. Not collective.
+/// integers or infinite. Not collective.
 bool has_integer_distances(const Cities& cities);
+
+/// The very large number with which a matrix seems to mark missing roads: its longest finite
+/// distance, if that is at least ten times every other. Not collective.
+std::optional<double> stand_in_for_no_road(const Cities& cities);
 
 /// The distance from each city of a tour to the next, in the problem's unit. The last is the
 /// distance back to the first city, or zero for an open path. Not collective.

@@ -10,8 +10,8 @@ namespace halostep::tsp {
 /// A travelling salesman problem: find a short route that visits every city once. Cities are
 /// numbered from 0. Every rank must give the same problem.
 struct Problem {
-  /// The cities, their distances, and any edges that the route must contain. Distances must be
-  /// finite and not negative. A matrix of distances need not be symmetric.
+  /// The cities, their distances, and any edges that the route must contain. Distances must not
+  /// be negative. A matrix of distances need not be symmetric, and has infinity for a missing road.
   Cities cities;
   /// Whether to find a path, which does not return to its first city, and not a closed tour.
   bool open = false;
@@ -55,16 +55,28 @@ enum class Migration : std::uint8_t {
   best   ///< The best tour of all colonies.
 };
 
+/// How the tours of the colonies are combined.
+enum class Crossover : std::uint8_t {
+  /// Each colony searches by itself, and now and then merges a migrant into its best tour by
+  /// partition crossover (Whitley, Hains and Howe 2009).
+  partition,
+  /// The colonies' tours are a population that breeds by edge assembly crossover (Nagata and
+  /// Kobayashi 2013). It needs Migration::ring, and Method::ils or Method::focused.
+  edge_assembly
+};
+
 /// How to search. An empty option is chosen for the problem and the device, and Result::chosen
 /// reports the choice. Every rank must give the same values.
 ///
 /// The search ends as soon as it reaches `seconds`, `iterations` or `target`. If neither of the
-/// first two is given, the solver chooses a number of iterations.
+/// first two is given, the solver chooses a number of iterations. It also ends when a tour meets
+/// the lower bound.
 struct Options {
   /// The search method.
   Method method = Method::automatic;
   /// The colonies on each rank, from 1 to 4096. A colony has a best tour of its own. The default is
-  /// 1 for Method::mmas, and otherwise grows with the time per city, up to 66.
+  /// 1 for Method::mmas, and otherwise grows with the time per city: up to 66, or to 1024 for
+  /// Crossover::edge_assembly.
   std::optional<int> colonies{};
   /// How the colonies exchange tours.
   Migration migration = Migration::ring;
@@ -104,6 +116,8 @@ struct Options {
   /// Called in every Solver::advance, and during the set-up. Once it returns true on any rank, all
   /// ranks soon finish with Ending::interrupted and the best tour so far.
   std::function<bool()> is_interrupted = [] { return false; };
+  /// The default is Crossover::edge_assembly where the time and the other options suit it.
+  std::optional<Crossover> crossover{};
 };
 
 }  // namespace halostep::tsp

@@ -5,6 +5,7 @@
 #include <halostep/core/detail/device/profile_range.hpp>
 #include <halostep/core/detail/device/stopwatch.hpp>
 #include <halostep/core/detail/text/require.hpp>
+#include <halostep/solvers/tsp/detail/bound/lower_bound.hpp>
 #include <halostep/solvers/tsp/detail/graph/exhaustive.hpp>
 #include <halostep/solvers/tsp/detail/graph/greedy.hpp>
 #include <halostep/solvers/tsp/detail/graph/lengths.hpp>
@@ -24,10 +25,18 @@ Plan::Machine weakest_machine(const Communicator& comm, const Device& device) {
   return {comm.min(device.is_gpu() ? gpu::multiprocessors() : 0), comm.min(device.threads())};
 }
 
+/// A search that was saved without edge assembly has too few colonies for it, so by default it goes
+/// on as it was.
+Options for_resuming(Options options, const State& from) {
+  if (!from.arrays.empty() && !options.crossover && !was_breeding(from))
+    options.crossover = Crossover::partition;
+  return options;
+}
+
 }  // namespace
 
 /// The search on one rank. The Graph states the problem, the Plan settles the options, the Colonies
-/// search, and the IslandModel connects them to the other ranks.
+/// search, the IslandModel connects them to the other ranks, and the LowerBound judges their tours.
 class Solver::Run {
  public:
   Run(MPI_Comm communicator, const Device& device, Problem given, const Options& options,
@@ -42,7 +51,7 @@ class Solver::Run {
           return Graph(problem, device.threads());
         })),
         plan_(comm_.collective_try([&, machine = weakest_machine(comm_, device)] {
-          return Plan::choose(options, machine, graph_.costs());
+          return Plan::choose(for_resuming(options, from), machine, graph_.costs());
         })),
         history_(plan_.colonies) {
     result.chosen = plan_.fill_in(options);
@@ -50,15 +59,27 @@ class Solver::Run {
     const Tour initial =
         problem.initial_tour.empty() ? Tour{} : graph_.tour_along(problem.initial_tour);
     const bool resumes = !from.arrays.empty();
-    if (options.iterations == 0 && !resumes) {
-      finish(Ending::iterations,
-             initial.nodes.empty() ? greedy_tour(costs, {}, device.threads()) : initial);
-    } else if (graph_.size() <= max_exhaustive_nodes) {
-      finish(Ending::exhausted, shortest_tour(costs));
+    const bool only_measures = options.iterations == 0 && !resumes;
+    const auto unsearched = [&] {
+      return initial.nodes.empty() ? greedy_tour(costs, {}, device.threads()) : initial;
+    };
+    if (graph_.size() <= max_exhaustive_nodes) {
+      const Tour shortest = shortest_tour(costs);
+      result.lower_bound = graph_.lower_length(shortest.cost);
+      finish(only_measures ? Ending::iterations : Ending::exhausted,
+             only_measures ? unsearched() : shortest);
+    } else if (only_measures) {
+      // The greedy tour is that of the unpenalised costs.
+      const Tour tour = unsearched();
+      create_bound(device, nullptr);
+      comm_.collective_try([&] {
+        if (!options.is_interrupted()) bound_->advance(1);
+      });
+      finish(Ending::iterations, tour);
     } else {
       if (resumes) serialize_result(StateArchive::restoring(from));
       create_colonies({device, graph_, plan_, initial, comm_.rank() * plan_.colonies,
-                       options.is_interrupted, resumes ? &from : nullptr, result.iterations});
+                       comm_.size() > 1, resumes ? &from : nullptr, result.iterations});
     }
   }
 
@@ -84,6 +105,9 @@ class Solver::Run {
     islands_->serialize(archive, 1);
     if (std::vector<Cost> penalties = graph_.penalties(); !penalties.empty())
       archive.serialize("penalties", penalties);
+    // Ranks may be at different stages of the bound, and all must give the same records.
+    for (const State own = bound_->saved(); const auto& [name, values] : own.records)
+      state.records[name] = comm_.broadcast(values, 0);
     comm_.collective_try([&] { save_colonies(comm_, plan_, *colonies_, state); });
     return state;
   }
@@ -92,15 +116,22 @@ class Solver::Run {
   Result result;
 
  private:
+  /// Collective.
+  void create_bound(const Device& device, const State* saved) {
+    comm_.collective_try(
+        [&] { bound_.emplace(device, graph_, plan_, options_.is_interrupted, saved); });
+  }
+
   /// Sets up the search, or resumes it. Collective.
   void create_colonies(const ColonySetup& setup) {
     const ProfileRange range("tsp: set up colonies");
     const Costs costs = graph_.costs();
-    require_memory(comm_, setup.device, plan_.bytes(setup.device, costs),
+    require_memory(comm_, setup.device, plan_.bytes(setup.device, costs, setup.has_other_ranks),
                    fmt::format("a search with {} colonies of {} ants", plan_.colonies, plan_.ants));
+    create_bound(setup.device, setup.saved);
     comm_.collective_try([&] {
-      colonies_ =
-          plan_.method == Method::mmas ? make_ant_system(setup) : make_iterated_local_search(setup);
+      colonies_ = plan_.method == Method::mmas ? make_ant_system(setup)
+                                               : make_iterated_local_search(setup, *bound_);
       if (setup.saved != nullptr)
         restore_colonies(comm_, setup, *colonies_, graph_.tour_along(result.tour));
     });
@@ -126,6 +157,7 @@ class Solver::Run {
 
   void iterate() {
     const std::int64_t left = plan_.iterations ? *plan_.iterations - iterations_ : INT64_MAX;
+    bound_->advance(result.fraction_done);
     iterations_ += colonies_->iterate(left, result.fraction_done);
     update_result();
   }
@@ -136,12 +168,15 @@ class Solver::Run {
     result.seconds = earlier_seconds_ + clock_.seconds();
     result.tours_built = earlier_tours_ + colonies_->tours_built();
     result.fraction_done = fraction_done();
+    best_cost_ = colonies_->best_cost(0);
     for (int colony = 0; colony < plan_.colonies; ++colony) {
-      const double length = graph_.length_of(colonies_->best_cost(colony));
+      const Cost cost = colonies_->best_cost(colony);
       history_.add(colony, {comm_.rank() * plan_.colonies + colony, result.iterations,
-                            result.seconds, length});
-      result.length = colony == 0 ? length : std::min(result.length, length);
+                            result.seconds, graph_.length_of(cost)});
+      best_cost_ = std::min(best_cost_, cost);
     }
+    result.length = graph_.length_of(best_cost_);
+    result.lower_bound = graph_.lower_length(bound_->cost());
   }
 
   /// The progress towards the nearer limit. It drives the annealing and the migrations.
@@ -162,6 +197,7 @@ class Solver::Run {
   /// The limit that this rank has reached, if any.
   [[nodiscard]] Ending own_ending() const {
     if (options_.target && result.length <= *options_.target) return Ending::target;
+    if (graph_.meets(best_cost_, bound_->cost())) return Ending::optimal;
     if (plan_.iterations && result.iterations >= *plan_.iterations) return Ending::iterations;
     return options_.seconds && result.seconds >= *options_.seconds ? Ending::time : Ending::none;
   }
@@ -172,7 +208,16 @@ class Solver::Run {
     comm_.collective_try([&] {
       result.tour = graph_.cities_along(best);
       result.length = checked_length(problem, result.tour);
+      if (bound_) bound_->wait();
     });
+    if (bound_) {
+      const Cost bound = comm_.max(bound_->cost());
+      result.lower_bound = graph_.lower_length(bound);
+      result.bound_seconds = comm_.max(bound_->seconds());
+      // The last stage, or the last merge, may have closed the gap.
+      const bool ran_out = ending == Ending::iterations || ending == Ending::time;
+      if (ran_out && colonies_ && graph_.meets(best.cost, bound)) ending = Ending::optimal;
+    }
     keep_initial_tour_if_as_short();
     result.finished = true;
     result.ending = ending;
@@ -201,8 +246,10 @@ class Solver::Run {
   Graph graph_;
   Plan plan_;
   History history_;
+  std::optional<LowerBound> bound_;
   std::unique_ptr<Colonies> colonies_;
   std::unique_ptr<IslandModel> islands_;
+  Cost best_cost_ = 0;  ///< of this rank's colonies
   std::int64_t iterations_ = 0;
   std::int64_t earlier_tours_ =
       0;  ///< the tours of earlier attempts that the colonies do not count

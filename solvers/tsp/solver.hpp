@@ -12,12 +12,13 @@ namespace halostep::tsp {
 
 /// What ended a search.
 enum class Ending : std::uint8_t {
-  none,        ///< The search has not ended.
-  exhausted,   ///< The problem is so small that every tour was tried. The result is optimal.
-  target,      ///< A tour reached Options::target.
-  iterations,  ///< Every rank has taken its iterations.
-  time,        ///< Options::seconds have passed.
-  interrupted  ///< Options::is_interrupted returned true. The search can go on.
+  none,         ///< The search has not ended.
+  exhausted,    ///< The problem is so small that every tour was tried. The result is optimal.
+  target,       ///< A tour reached Options::target.
+  iterations,   ///< Every rank has taken its iterations.
+  time,         ///< Options::seconds have passed.
+  interrupted,  ///< Options::is_interrupted returned true. The search can go on.
+  optimal       ///< A tour met Result::lower_bound, which proves that there is no shorter one.
 };
 
 /// A colony's best length at one moment of the search.
@@ -41,11 +42,13 @@ struct Result {
   /// Each city once, in visiting order. A closed tour does not repeat its first city.
   std::vector<int> tour;
   /// The length of the best tour. That of a finished search is recomputed from the problem, and is
-  /// exact if the distances are integers and their sum is below 2^53.
+  /// exact if the distances are integers and their sum is below 2^53. It is infinite if the tour
+  /// takes a missing road.
   double length = 0;
   /// The iterations of the rank that took most.
   std::int64_t iterations = 0;
-  /// The tours built by the ants of Method::mmas, or else the trials, summed over the ranks.
+  /// The tours built by the ants of Method::mmas, or else the trials and children, summed over the
+  /// ranks.
   std::int64_t tours_built = 0;
   /// The time of the search in seconds, including the set-up and earlier attempts.
   double seconds = 0;
@@ -54,6 +57,17 @@ struct Result {
   std::vector<Record> history;
   /// The options, with the solver's choices filled in. It is set from construction on.
   Options chosen;
+  /// No route is shorter: the bound of Held and Karp, rounded safely. It is infinite if every route
+  /// is proved to take a missing road.
+  double lower_bound = 0;
+  /// The part of this attempt's time that went into the bound, in seconds. Beside a search on a
+  /// GPU, most of it takes no time from the search.
+  double bound_seconds = 0;
+
+  /// `length / lower_bound - 1`: the tour is at most this much longer than the shortest.
+  [[nodiscard]] double gap_bound() const {
+    return length == 0 && lower_bound == 0 ? 0 : length / lower_bound - 1;
+  }
 };
 
 /// Searches for a short tour, with colonies on each rank of a communicator:

@@ -22,22 +22,18 @@ void validate_distances(const Cities& cities) {
     require_count(cities.size(), Cities::most_in_a_matrix, "cities");
     for (std::int64_t i = 0; i < count * count; ++i) {
       const double weight = cities.weights[i];
-      if (is_finite(weight) && weight >= 0) continue;
+      if (weight >= 0) continue;
       require(i / count == i % count, "the distance from city {} to {}, counted from 0, is {}",
               i / count, i % count, weight);
     }
-  } else {
-    require_count(cities.size(), Cities::most, "cities");
-    require_points(cities.points, "city");
+    return;
   }
-  // Below this, the square of a distance cannot overflow.
-  constexpr double max_distance = 1e150;
+  require_count(cities.size(), Cities::most, "cities");
+  require_points(cities.points, "city");
   // Above this, a double does not hold every integer.
   constexpr double max_exact_length = 0x1p53;
-  const double longest = distance_bound(cities);
-  require(longest < max_distance, "the cities are too far apart: the limit is 1e150");
-  require(longest * static_cast<double>(count) < max_exact_length ||
-              !has_integer_distances(cities) || cities.metric == Metric::matrix,
+  require(!has_integer_distances(cities) ||
+              distance_bound(cities) * static_cast<double>(count) < max_exact_length,
           "the cities are so far apart that a length might pass 9e15, the limit for exact ones");
 }
 
@@ -69,6 +65,9 @@ void validate(const Options& options) {
   require_count(options.candidates,
                 options.method == Method::mmas ? max_ant_candidates : max_move_candidates,
                 "candidates");
+  require(options.crossover != Crossover::edge_assembly ||
+              (options.method != Method::mmas && options.migration == Migration::ring),
+          "edge assembly crossover needs the migration ring, and a method other than mmas");
   require_not_negative(options.alpha, "alpha");
   require_not_negative(options.beta, "beta");
   const double persistence = options.persistence.value_or(0);
@@ -88,9 +87,12 @@ void validate(const Problem& problem) {
   require(problem.open || !problem.end, "only an open path has an end");
   require(!problem.end || problem.start != problem.end || problem.cities.size() == 1,
           "a path cannot end where it starts; a closed tour does");
-  for (const auto [a, b] : problem.cities.fixed_edges)
+  for (const auto [a, b] : problem.cities.fixed_edges) {
     require(exists(a) && exists(b) && a != b,
             "a fixed edge joins {} and {}, counted from 0, which are not two cities", a, b);
+    require(problem.cities.metric != Metric::matrix || is_finite(distance(problem.cities, a, b)),
+            "a fixed edge leads from {} to {}, counted from 0, where there is no road", a, b);
+  }
   if (!problem.initial_tour.empty()) validate_initial_tour(problem);
 }
 

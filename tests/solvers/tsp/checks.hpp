@@ -7,7 +7,8 @@
 
 namespace halostep::test {
 
-/// The result visits each city once, meets the problem's constraints, and has the length it claims.
+/// The result visits each city once, meets the problem's constraints, and has the length it claims,
+/// which its bound does not exceed.
 inline void expect_valid(const tsp::Problem& problem, const tsp::Result& result) {
   const std::vector<int>& tour = result.tour;
   const int count = problem.cities.size();
@@ -16,6 +17,7 @@ inline void expect_valid(const tsp::Problem& problem, const tsp::Result& result)
   ASSERT_TRUE(std::ranges::is_permutation(tour, all));
   const double length = reference_length(problem, tour);
   EXPECT_NEAR(result.length, length, 1e-11 * length);
+  EXPECT_LE(result.lower_bound, result.length);
   EXPECT_EQ(tour.front(), problem.start.value_or(tour.front()));
   EXPECT_EQ(tour.back(), problem.end.value_or(tour.back()));
   std::vector<int> next(count, -1);

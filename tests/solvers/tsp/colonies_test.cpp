@@ -51,13 +51,15 @@ TEST_P(Colonies, ARunInLockStepRepeatsAndAnotherSeedDiffers) {
 }
 
 TEST_P(Colonies, IteratedSearchTakesTheSameStepsOnAnyDeviceAndThreads) {
-  const Options options{.colonies = 3, .ants = 2, .iterations = 10};
-  const Result serial = test::checked_search(MPI_COMM_SELF, Device::cpu(1), scattered(), options);
-  const Result other = test::checked_search(
-      MPI_COMM_SELF, device.is_gpu() ? device : Device::cpu(3), scattered(), options);
-  EXPECT_GT(serial.tours_built, 0);
-  EXPECT_EQ(serial.tour, other.tour);
-  EXPECT_EQ(serial.tours_built, other.tours_built);
+  for (const Crossover crossover : {Crossover::partition, Crossover::edge_assembly}) {
+    const Options options{.colonies = 5, .ants = 2, .iterations = 12, .crossover = crossover};
+    const Result serial = test::checked_search(MPI_COMM_SELF, Device::cpu(1), scattered(), options);
+    const Result other = test::checked_search(
+        MPI_COMM_SELF, device.is_gpu() ? device : Device::cpu(3), scattered(), options);
+    EXPECT_GT(serial.tours_built, 0);
+    EXPECT_EQ(serial.tour, other.tour);
+    EXPECT_EQ(serial.tours_built, other.tours_built);
+  }
 }
 
 TEST_P(Colonies, IndependentColoniesDoNotDependOnTheirRank) {
@@ -150,10 +152,11 @@ TEST_P(Colonies, OneRanksInterruptEndsAllWithTheSameTour) {
 TEST_P(Colonies, ASearchInLockStepThatIsOftenPausedRepeatsAnUnbrokenOne) {
   constexpr int advances_per_attempt = 4;
   constexpr int min_pauses = 4;
-  for (const Method method : {Method::mmas, Method::focused, Method::ils}) {
+  for (const Method method : {Method::mmas, Method::focused, Method::ils, Method::automatic}) {
     SCOPED_TRACE(static_cast<int>(method));
     Options options{
         .method = method, .colonies = 2, .lock_step = true, .ants = 2, .iterations = 30};
+    if (method == Method::automatic) options.crossover = Crossover::edge_assembly;
     // A search can pause only between advances, and on a GPU one advance is a batch of iterations.
     int needed = 0;
     while ((needed = advances_needed(device, options)) <= min_pauses * advances_per_attempt) {
@@ -182,6 +185,7 @@ TEST_P(Colonies, ASearchInLockStepThatIsOftenPausedRepeatsAnUnbrokenOne) {
     EXPECT_EQ(solver.result().tour, whole.tour);
     EXPECT_EQ(final_lengths(solver.result()), final_lengths(whole));
     EXPECT_EQ(solver.result().tours_built, whole.tours_built);
+    EXPECT_EQ(solver.result().lower_bound, whole.lower_bound);
   }
 }
 

@@ -6,7 +6,7 @@
 #include <halostep/solvers/tsp/detail/graph/lengths.hpp>
 #include <halostep/solvers/tsp/detail/graph/neighbours.hpp>
 #include <halostep/solvers/tsp/detail/islands/crossover.hpp>
-#include <halostep/solvers/tsp/detail/plan.hpp>
+#include <halostep/solvers/tsp/detail/plan/plan.hpp>
 
 #include "solvers/tsp/problems.hpp"
 #include "solvers/tsp/reference.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <numeric>
+#include <span>
 
 #include <halostep/solvers/tsp/solver.hpp>
 
@@ -38,6 +39,56 @@ inline std::vector<int> shuffled(int count, Random& random) {
   std::iota(order.begin(), order.end(), 0);
   for (int i = 1; i < count; ++i) std::swap(order[i], order[random.integer(0, i)]);
   return order;
+}
+
+/// Tight groups of cities, far apart.
+inline Cities clustered_cities(int count, int seed) {
+  Random random(seed);
+  const Cities centres = uniform_cities(count / 20 + 2, seed + 1);
+  Cities cities;
+  for (int i = 0; i < count; ++i) {
+    const Vector3& centre = centres.points[random.integer(0, centres.size() - 1)];
+    cities.points.push_back(
+        {centre[0] + random.real(0, 0.01), centre[1] + random.real(0, 0.01), 0});
+  }
+  return cities;
+}
+
+/// A sparse network with a tour that is known to exist.
+struct RoadNetwork {
+  tsp::Problem problem;
+  double planted_length = 0;
+};
+
+/// Most stops have roads to their four nearest, of which many are one-way. The planted tour goes
+/// from each stop to the nearest that it has not visited, and so has a few long roads.
+inline RoadNetwork road_network(int count, int seed, double no_road = INFINITY) {
+  Random random(seed);
+  const std::vector<Vector3> points = uniform_cities(count, seed).points;
+  RoadNetwork network{{{Metric::matrix, {}, std::vector(std::size_t{1} * count * count, no_road)}}};
+  const auto length = [&](int a, int b) {
+    return std::round(1000 * std::hypot(points[a][0] - points[b][0], points[a][1] - points[b][1]));
+  };
+  const auto build = [&](int a, int b) {
+    return network.problem.cities.weights[std::size_t{1} * a * count + b] = length(a, b);
+  };
+  std::vector<int> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  for (int i = 1; i < count; ++i) {
+    const auto from_last = [&](int stop) { return length(order[i - 1], stop); };
+    std::swap(order[i], *std::ranges::min_element(order.begin() + i, order.end(), {}, from_last));
+    network.planted_length += build(order[i - 1], order[i]);
+  }
+  network.planted_length += build(order.back(), order.front());
+  for (int stop = 0; stop < count; ++stop) {
+    std::ranges::partial_sort(order, order.begin() + 5, {},
+                              [&](int other) { return length(stop, other); });
+    for (const int other : std::span(order).first(5)) {
+      if (random.integer(0, 9) < 8) build(stop, other);
+      if (random.integer(0, 9) < 3) build(other, stop);
+    }
+  }
+  return network;
 }
 
 /// With coincident points and zero weights now and then.

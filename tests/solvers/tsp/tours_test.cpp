@@ -23,6 +23,7 @@ TEST_P(Tours, SmallProblemsOfEveryKindAreSolvedExactly) {
     const double optimum = test::reference_optimum(problem);
     ASSERT_TRUE(std::isfinite(optimum));
     EXPECT_NEAR(result.length, optimum, 1e-7 * (1 + optimum));
+    EXPECT_LE(result.lower_bound, optimum * (1 + 1e-11));
   }
 }
 
@@ -46,6 +47,8 @@ TEST_P(Tours, AnyOptionsGiveAValidTourWhoseLengthTheSearchKnew) {
         random.integer(1, options.method == Method::mmas && random.coin() ? 64 : 12);
     if (options.local_search == LocalSearch::two_opt && test::is_one_way(problem.cities))
       options.local_search = LocalSearch::three_opt;
+    if (options.method != Method::mmas && options.migration == Migration::ring && seed % 3 > 0)
+      options.crossover = Crossover::edge_assembly;
     const Result result = test::checked_search(MPI_COMM_WORLD, device, problem, options);
     // The history's lengths are sums of the gains of moves. Only the final merging can beat them.
     if (result.history.empty() || options.migration != Migration::none) continue;
@@ -169,6 +172,9 @@ TEST_P(Tours, ImpossibleProblemsAreRefusedOnEveryRank) {
                  "cannot end where");
   expect_refusal({{.metric = Metric::matrix, .weights = {0, 1, 2, 0}}},
                  {.local_search = LocalSearch::two_opt}, "use 3opt");
+  expect_refusal({{Metric::matrix, {}, {0, INFINITY, 2, 0}, {{0, 1}}}}, {}, "no road");
+  expect_refusal({test::lattice(4)},
+                 {.migration = Migration::best, .crossover = Crossover::edge_assembly}, "ring");
   expect_refusal({test::lattice(100)}, {.colonies = 4096, .ants = 1'000'000}, "needs");
 }
 

@@ -15,7 +15,7 @@
 #include <halostep/core/detail/math/random.hpp>
 #include <halostep/core/detail/parallel/warp.hpp>
 #include <halostep/solvers/tsp/detail/graph/costs.hpp>
-#include <halostep/solvers/tsp/detail/plan.hpp>
+#include <halostep/solvers/tsp/detail/plan/plan.hpp>
 
 namespace halostep {
 class StateArchive;

@@ -6,6 +6,8 @@
 // Sums of integers are exact in any order, so rounding cannot make a search cycle, and a local
 // search takes the same steps on every device. Graph builds this form from a Problem.
 
+#include <limits>
+#include <span>
 #include <vector>
 
 #include <halostep/core/detail/assert.hpp>
@@ -61,8 +63,11 @@ struct Costs {
   Metric metric;
   /// If set, even nodes are arrivals and odd nodes departures, and an edge joins one of each.
   bool directed;
-  double ceiling;  ///< a longer distance in a matrix counts as this
-  double scale;    ///< a power of two
+  double ceiling = 0;      ///< a longer distance in a matrix counts as this
+  double no_road = 0;      ///< and an infinite one as this
+  Cost least_missing = 0;  ///< the cost from which an edge stands for a missing road
+  bool is_sparse = false;  ///< whether each city has only a few roads that are not missing
+  double scale = 0;        ///< a power of two
   const NodeData* node_data;
   const int* partners;    ///< for each node, -1 if it has none; null if no node has one
   const double* weights;  ///< the matrix, if the problem has one
@@ -90,7 +95,14 @@ struct Costs {
     const auto city = [&](int node) { return static_cast<std::int64_t>(node_data[node].point[0]); };
     const double weight =
         weights[a % 2 == 1 ? city(a) * cities + city(b) : city(b) * cities + city(a)];
-    return scaled(std::min(weight, ceiling));
+    return scaled(weight > std::numeric_limits<double>::max() ? no_road
+                                                              : std::min(weight, ceiling));
+  }
+  [[nodiscard]] HALOSTEP_HOST_DEVICE bool lacks_roads() const {
+    return least_missing < max_edge_cost;
+  }
+  [[nodiscard]] HALOSTEP_HOST_DEVICE bool is_missing(int a, int b) const {
+    return lacks_roads() && unpenalised(a, b) >= least_missing;
   }
   /// c(a,b).
   [[nodiscard]] HALOSTEP_HOST_DEVICE Cost operator()(int a, int b) const {

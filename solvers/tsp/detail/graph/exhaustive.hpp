@@ -15,6 +15,9 @@ inline constexpr int max_exhaustive_nodes = 10;
 /// The optimal tour, by trying every order in which each node is next to its partner.
 inline Tour shortest_tour(const Costs& costs) {
   HALOSTEP_ASSERT(costs.size >= 1 && costs.size <= max_exhaustive_nodes);
+  if (costs.size == 1) return {{0}, 0};
+  // Two partners are joined by their chain, and also by the edge that closes the tour.
+  if (costs.size == 2 && costs.partner(0) == 1) return {{0, 1}, costs.unpenalised(0, 1)};
   const auto is_valid = [&](const std::vector<int>& nodes) {
     for (int i = 0; i < costs.size; ++i) {
       const int next = nodes[(i + 1) % costs.size];

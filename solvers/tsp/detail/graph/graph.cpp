@@ -4,35 +4,29 @@
 #include <utility>
 
 #include <halostep/core/detail/assert.hpp>
+#include <halostep/core/detail/math/bounds.hpp>
 #include <halostep/solvers/tsp/detail/graph/kd_tree.hpp>
 #include <halostep/solvers/tsp/detail/graph/lengths.hpp>
 
 namespace halostep::tsp {
 namespace {
 
-/// The distance at which to cap the entries of a matrix. A matrix may mark missing edges with one
-/// huge number, which would leave few bits of a cost for the real distances. The cap is twice the
-/// longest possible tour of real edges, so a tour with fewer missing edges is still always shorter.
-double ceiling_for(const Cities& cities, double bound) {
-  if (cities.metric != Metric::matrix) return bound;
-  const std::size_t count = cities.size();
-  double longest_real_edge = 0;
-  for (std::size_t from = 0; from < count; ++from) {
-    for (std::size_t to = 0; to < count; ++to) {
-      const double weight = cities.weights[from * count + to];
-      if (from != to && weight < bound) longest_real_edge = std::max(longest_real_edge, weight);
-    }
+/// The most that a tour can gain by visiting a city apart from another at the same point. With the
+/// triangle inequality that is nothing, but rounding can break it by one unit.
+double gain_from_parting(const Cities& cities) {
+  switch (cities.metric) {
+    case Metric::euclidean:
+    case Metric::great_circle:
+    case Metric::ceil:
+    case Metric::att:
+      return 0;
+    case Metric::xray1:
+    case Metric::xray2:
+      // Beyond a full turn, these rules are far from that inequality.
+      return Bounds::of(cities.points).width(0) > 360 ? distance_bound(cities) : 1;
+    default:
+      return 1;
   }
-  return longest_real_edge > 0 ? std::min(bound, 2 * static_cast<double>(count) * longest_real_edge)
-                               : bound;
-}
-
-/// The largest power of two that keeps `bound` below `max_edge_cost`. Scaling by a power of two
-/// keeps integer distances exact.
-double scale_for(double bound) {
-  constexpr double min_bound = 1e-200;  // keeps the scale finite if all distances are zero
-  return std::ldexp(static_cast<double>(max_edge_cost),
-                    -1 - std::ilogb(std::max(bound, min_bound)));
 }
 
 }  // namespace
@@ -40,19 +34,20 @@ double scale_for(double bound) {
 Graph::Graph(const Problem& problem, int threads)
     : problem_(&problem),
       directed_(is_directed(problem.cities)),
-      bound_(distance_bound(problem.cities)),
-      ceiling_(ceiling_for(problem.cities, bound_)),
-      scale_(scale_for(ceiling_)),
+      has_integers_(has_integer_distances(problem.cities)),
+      scale_(problem.cities),
       chains_(problem, directed_) {
   for (int chain = 0; chain < chains_.size(); ++chain) {
     nodes_.push_back({chain, false});
     if (directed_ || !chains_.is_point(chain)) nodes_.push_back({chain, true});
     const std::span<const int> cities = chains_[chain];
+    if (chains_.is_point(chain)) grouping_slack_ += static_cast<double>(cities.size() - 1);
     for (std::size_t i = 1; i < cities.size(); ++i) {
       if (std::max(cities[i - 1], cities[i]) < problem.cities.size())
         within_chains_ += distance(problem.cities, cities[i - 1], cities[i]);
     }
   }
+  if (grouping_slack_ > 0) grouping_slack_ *= gain_from_parting(problem.cities);
   place_nodes(threads);
   if (size() > chains_.size()) pair_nodes();
 }
@@ -91,25 +86,33 @@ void Graph::pair_nodes() {
 
 Costs Graph::costs() const {
   const Cities& cities = problem_->cities;
-  return {size(),
-          first_free_,
-          free_nodes_,
-          cities.metric,
-          directed_,
-          ceiling_,
-          scale_,
-          node_data_.data(),
-          partners_.empty() ? nullptr : partners_.data(),
-          cities.weights.data(),
-          cities.size()};
+  Costs costs{.size = size(),
+              .first_free = first_free_,
+              .free_nodes = free_nodes_,
+              .metric = cities.metric,
+              .directed = directed_,
+              .node_data = node_data_.data(),
+              .partners = partners_.empty() ? nullptr : partners_.data(),
+              .weights = cities.weights.data(),
+              .cities = cities.size()};
+  scale_.apply_to(costs);
+  return costs;
 }
 
-double Graph::length_of(Cost tour) const {
-  const double length = static_cast<double>(tour) / scale_;
-  // The real edges add up to at most half of the ceiling, so the quotient is from k to k + 1/2 for
-  // k missing edges. Adding a quarter keeps rounding errors away from the integers.
-  const double missing_edges = ceiling_ < bound_ ? std::floor(length / ceiling_ + 0.25) : 0;
-  return length + missing_edges * (bound_ - ceiling_) + within_chains_;
+double Graph::lower_length(Cost bound) const {
+  constexpr double max_exact_length = 0x1p53;
+  const double length = length_of(bound);
+  if (has_integers_ && length < max_exact_length)
+    return std::max(std::ceil(length) - grouping_slack_, 0.0);
+  // A sum of n distances in floating point can be low by n rounding errors.
+  const double rounding = (problem_->cities.size() + 4) * std::numeric_limits<double>::epsilon();
+  return std::max(length * (1 - rounding) - grouping_slack_, 0.0);
+}
+
+bool Graph::meets(Cost tour, Cost bound) const {
+  if (has_integers_ && scale_.keeps_integers() && std::isfinite(length_of(tour)))
+    return length_of(tour) <= lower_length(bound);
+  return tour - size() <= bound && grouping_slack_ == 0;
 }
 
 std::vector<Cost> Graph::penalties() const {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <halostep/solvers/tsp/detail/graph/chains.hpp>
-#include <halostep/solvers/tsp/detail/graph/costs.hpp>
+#include <halostep/solvers/tsp/detail/graph/cost_scale.hpp>
 
 namespace halostep::tsp {
 
@@ -28,7 +28,15 @@ class Graph {
 
   /// Converts the cost of a tour to its length in the problem's unit, to within the costs'
   /// rounding.
-  [[nodiscard]] double length_of(Cost tour) const;
+  [[nodiscard]] double length_of(Cost tour) const {
+    return scale_.length_of(tour) + within_chains_;
+  }
+  /// Converts a lower bound on the cost of a tour to one on the length of any route through the
+  /// cities, even one that parts the cities of a group.
+  [[nodiscard]] double lower_length(Cost bound) const;
+  /// Whether a tour of this cost is optimal by that bound: exactly for integer distances that the
+  /// costs hold, and otherwise to within the costs' rounding.
+  [[nodiscard]] bool meets(Cost tour, Cost bound) const;
 
   /// The cities in visiting order. A closed tour begins at the problem's start, or else at city 0.
   [[nodiscard]] std::vector<int> cities_along(const Tour& tour) const;
@@ -50,10 +58,10 @@ class Graph {
 
   const Problem* problem_;
   bool directed_;
-  double bound_;  ///< no distance is longer
-  double ceiling_;
-  double scale_;
-  double within_chains_ = 0;  ///< the length of the edges inside chains, which every tour has
+  bool has_integers_;
+  CostScale scale_;
+  double grouping_slack_ = 0;  ///< the most that grouping coincident cities can add to the optimum
+  double within_chains_ = 0;   ///< the length of the edges inside chains, which every tour has
   Chains chains_;
   std::vector<Node> nodes_;
   int first_free_ = 0;

@@ -33,15 +33,36 @@ double distance(const Cities& cities, int from, int to) {
                   embed(cities.metric, cities.points[to]));
 }
 
-double distance_bound(const Cities& cities) {
-  if (cities.metric == Metric::matrix) {
-    double longest = 0;
-    for_all_pairs(cities, [&](double there, double back) {
-      longest = std::max({longest, there, back});
-      return true;
-    });
-    return longest;
+LongestDistances longest_distances(const Cities& cities) {
+  HALOSTEP_ASSERT(cities.metric == Metric::matrix);
+  LongestDistances top;
+  const std::size_t count = cities.size();
+  for (std::size_t from = 0; from < count; ++from) {
+    for (std::size_t to = 0; to < count; ++to) {
+      const double weight = cities.weights[from * count + to];
+      if (from == to || weight <= top.second) continue;
+      if (std::isinf(weight)) {
+        ++top.infinities;
+      } else if (weight > top.first) {
+        top = {weight, top.first, 1, top.infinities};
+      } else if (weight == top.first) {
+        ++top.firsts;
+      } else {
+        top.second = weight;
+      }
+    }
   }
+  return top;
+}
+
+std::optional<double> stand_in_for_no_road(const Cities& cities) {
+  if (cities.metric != Metric::matrix) return std::nullopt;
+  const LongestDistances top = longest_distances(cities);
+  return top.first_is_a_mark() ? std::optional(top.first) : std::nullopt;
+}
+
+double distance_bound(const Cities& cities) {
+  if (cities.metric == Metric::matrix) return longest_distances(cities).first;
   std::vector<Vector3> points = cities.points;
   for (Vector3& point : points) point = embed(cities.metric, point);
   const Bounds bounds = Bounds::of(points);

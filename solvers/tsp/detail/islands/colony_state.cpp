@@ -49,6 +49,8 @@ void save_colonies(const Communicator& comm, const Plan& plan, Colonies& colonie
   to.records["spread"] = distribution_key(comm, plan);
 }
 
+bool was_breeding(const State& saved) { return saved.arrays.contains("generations"); }
+
 void restore_colonies(const Communicator& comm, const ColonySetup& setup, Colonies& colonies,
                       const Tour& best) {
   const Plan& plan = setup.plan;

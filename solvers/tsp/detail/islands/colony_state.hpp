@@ -9,6 +9,9 @@ namespace halostep::tsp {
 
 void save_colonies(const Communicator& comm, const Plan& plan, Colonies& colonies, State& to);
 
+/// Whether the saved colonies used Crossover::edge_assembly.
+bool was_breeding(const State& saved);
+
 /// Each colony continues from the saved colony with its number, modulo the number of saved
 /// colonies. If the method or the number of candidates has changed, it takes only that colony's
 /// best tour. If the number of ranks or colonies has changed, the first colony gets `best` if that

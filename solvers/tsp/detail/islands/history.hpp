@@ -11,13 +11,14 @@ class History {
  public:
   explicit History(int colonies) : records_(colonies) {}
 
-  /// Records a length if it is the colony's shortest so far.
+  /// Records a length if it is finite, and the colony's shortest so far.
   void add(int local_colony, const Record& record) {
     // Apart from the last, entries are at least 3% apart in time. That is about 80 for each factor
     // of ten: a smooth curve on a logarithmic axis, from a short list.
     constexpr double min_time_ratio = 1.03;
     std::vector<Record>& list = records_[local_colony];
-    if (!list.empty() && record.length >= list.back().length) return;
+    if (!std::isfinite(record.length) || (!list.empty() && record.length >= list.back().length))
+      return;
     if (list.size() >= 2 && list.back().seconds < min_time_ratio * list.end()[-2].seconds)
       list.pop_back();
     list.push_back(record);

@@ -1,5 +1,6 @@
 #include <halostep/solvers/tsp/detail/islands/island_model.hpp>
 
+#include <bit>
 #include <numeric>
 
 #include <halostep/core/detail/assert.hpp>
@@ -9,9 +10,10 @@
 namespace halostep::tsp {
 namespace {
 
-/// A search is divided into this many equal parts, with a migration between each and the next. More
-/// frequent migration would make the colonies alike too soon.
-constexpr int epochs = 10;
+/// A search is divided into this many equal parts, with a migration between each and the next. For
+/// partition crossover, more frequent migration would make the colonies alike too soon. Edge
+/// assembly guards their variety itself, and needs fresh tours.
+int epochs_for(Crossover crossover) { return crossover == Crossover::partition ? 10 : 32; }
 
 /// Merges the tours by partition crossover, in a binary tree.
 Tour merge_all(const Costs& costs, std::vector<Tour> tours, int threads) {
@@ -33,16 +35,19 @@ IslandModel::IslandModel(const Communicator& comm, const Costs& costs, const Pla
       costs_(costs),
       count_(plan.colonies),
       migration_(comm.size() * plan.colonies > 1 ? plan.migration : Migration::none),
+      breeds_(plan.crossover == Crossover::edge_assembly),
+      epochs_(epochs_for(plan.crossover)),
       lock_step_(options.lock_step || comm.size() == 1),
       colonies_(&colonies),
       threads_(threads),
       reduction_(comm),
-      tour_exchange_(comm, costs.size) {}
+      tour_exchange_(comm) {}
 
 IslandModel::Vote IslandModel::Vote::operator+(const Vote& later) const {
-  // One rank can end the search by its target or its time. Iterations are counted on each rank.
+  // One rank can end the search by its target, a proof or its time. Iterations are counted on each
+  // rank.
   Ending both = ending == later.ending ? ending : Ending::none;
-  for (const Ending decisive : {Ending::time, Ending::target}) {
+  for (const Ending decisive : {Ending::time, Ending::optimal, Ending::target}) {
     if (ending == decisive || later.ending == decisive) both = decisive;
   }
   const Vote& best = later.best_cost < best_cost ? later : *this;
@@ -80,7 +85,7 @@ void IslandModel::serialize(const StateArchive& archive, double progress) {
   archive.serialize("migrations", migrations_);
   // A search that has been made longer has more of its epochs ahead.
   if (archive.restores())
-    migrations_ = std::min(migrations_, static_cast<int>(epochs * comm_.min(progress)));
+    migrations_ = std::min(migrations_, static_cast<int>(epochs_ * comm_.min(progress)));
 }
 
 int IslandModel::best_colony() const {
@@ -91,19 +96,31 @@ int IslandModel::best_colony() const {
   return best;
 }
 
-std::vector<Tour> IslandModel::best_tours() const {
-  std::vector<Tour> tours(count_);
-  for (int colony = 0; colony < count_; ++colony) tours[colony] = colonies_->best(colony);
+std::vector<Tour> IslandModel::best_tours(int count) const {
+  std::vector<int> chosen(count_);
+  std::iota(chosen.begin(), chosen.end(), 0);
+  if (count < count_) {
+    std::ranges::stable_sort(chosen, {}, [&](int colony) { return colonies_->best_cost(colony); });
+    chosen.resize(count);
+  }
+  std::vector<Tour> tours;
+  for (const int colony : chosen) tours.push_back(colonies_->best(colony));
   return tours;
 }
 
 bool IslandModel::send_migrants() {
   const Vote& outcome = reduction_.result();
-  const auto epoch = static_cast<int>(epochs * outcome.least_progress);
-  if (migration_ == Migration::none || epoch <= migrations_ || epoch == epochs) return false;
+  const auto epoch = static_cast<int>(epochs_ * outcome.least_progress);
+  if (migration_ == Migration::none || epoch <= migrations_ || epoch == epochs_ ||
+      (breeds_ && comm_.size() == 1))
+    return false;
   migrations_ = epoch;
-  if (migration_ == Migration::ring) {
-    tour_exchange_.pass_round_ring(colonies_->best(count_ - 1).nodes);
+  if (breeds_) {
+    // Strides of 1, 2, 4, ... ranks in turn take an edge to every rank in a few migrations.
+    const int strides = std::bit_width(static_cast<unsigned>(comm_.size() - 1));
+    tour_exchange_.pass_round_ring(colonies_->population(), 1 << epoch % strides);
+  } else if (migration_ == Migration::ring) {
+    tour_exchange_.pass_round_ring(colonies_->best(count_ - 1).nodes, 1);
   } else {
     tour_exchange_.broadcast(colonies_->best(best_colony()).nodes, outcome.best_rank);
   }
@@ -111,10 +128,11 @@ bool IslandModel::send_migrants() {
 }
 
 void IslandModel::receive_migrants() {
+  if (breeds_) return colonies_->receive_population(tour_exchange_.received());
   const Tour received = Tour::through(tour_exchange_.received(), costs_);
   std::vector<const Tour*> migrants(count_, &received);
   const std::vector<Tour> neighbours =
-      migration_ == Migration::ring ? best_tours() : std::vector<Tour>();
+      migration_ == Migration::ring ? best_tours(count_) : std::vector<Tour>();
   // On the ring, only a rank's first colony gets its migrant from another rank.
   for (int colony = 1; colony < std::ssize(neighbours); ++colony)
     migrants[colony] = &neighbours[colony - 1];
@@ -124,8 +142,10 @@ void IslandModel::receive_migrants() {
 Tour IslandModel::final_tour() const {
   const ProfileRange range("tsp: final merge");
   const bool merges = migration_ != Migration::none;
-  const Tour mine =
-      merges ? merge_all(costs_, best_tours(), threads_) : colonies_->best(best_colony());
+  // The rest of a large population would add little but time.
+  const int max_merged_colonies = std::clamp(2'000'000 / costs_.size, 8, 128);
+  const Tour mine = merges ? merge_all(costs_, best_tours(max_merged_colonies), threads_)
+                           : colonies_->best(best_colony());
   const auto tour_of = [&](int rank) {
     return Tour::through(comm_.broadcast(mine.nodes, rank), costs_);
   };

@@ -46,7 +46,8 @@ class IslandModel {
   enum class Phase : std::uint8_t { idle, voting, migrating };
 
   [[nodiscard]] int best_colony() const;
-  [[nodiscard]] std::vector<Tour> best_tours() const;
+  /// Those of all colonies in turn, or the `count` shortest if there are more.
+  [[nodiscard]] std::vector<Tour> best_tours(int count) const;
   /// Starts a migration if the slowest rank has entered a new epoch, and returns whether it did.
   bool send_migrants();
   void receive_migrants();
@@ -55,6 +56,8 @@ class IslandModel {
   Costs costs_;
   int count_;  ///< colonies on each rank
   Migration migration_;
+  bool breeds_;  ///< by edge assembly, for which whole populations migrate
+  int epochs_;
   bool lock_step_;
   Colonies* colonies_;
   int threads_;

@@ -8,22 +8,23 @@ namespace halostep {
 /// order, each only after its previous one is complete.
 class TourExchange {
  public:
-  TourExchange(const Communicator& comm, std::size_t length)
-      : comm_(comm.handle()), received_(length) {}
+  explicit TourExchange(const Communicator& comm) : comm_(comm.handle()) {}
 
-  /// Starts to send each rank's tour to the next rank.
-  void pass_round_ring(std::vector<int> mine) {
+  /// Starts to send each rank's tours to the rank that is `stride` further on. All ranks give
+  /// equally many nodes.
+  void pass_round_ring(std::vector<int> mine, int stride) {
     sent_ = std::move(mine);
+    received_.resize(sent_.size());
     const int size = comm_.size();
-    check_mpi(MPI_Irecv(received_.data(), length(), MPI_INT, (comm_.rank() + size - 1) % size, 0,
-                        comm_.handle(), arrival_.slot()));
-    check_mpi(MPI_Isend(sent_.data(), length(), MPI_INT, (comm_.rank() + 1) % size, 0,
+    check_mpi(MPI_Irecv(received_.data(), length(), MPI_INT, (comm_.rank() + size - stride) % size,
+                        0, comm_.handle(), arrival_.slot()));
+    check_mpi(MPI_Isend(sent_.data(), length(), MPI_INT, (comm_.rank() + stride) % size, 0,
                         comm_.handle(), departure_.slot()));
   }
 
   /// Starts to send the tour of `root` to all ranks.
   void broadcast(const std::vector<int>& mine, int root) {
-    if (comm_.rank() == root) received_ = mine;
+    received_ = mine;
     check_mpi(
         MPI_Ibcast(received_.data(), length(), MPI_INT, root, comm_.handle(), departure_.slot()));
   }

@@ -6,63 +6,48 @@
 // 2. The host sorts each colony's accepted trials by gain, and applies those that fit together
 //    (edge_exchange.hpp). Most trials fail and the others rarely overlap, so nearly all do fit.
 // 3. The host updates each colony's best tour.
+//
+// With edge assembly crossover, the rounds first take the starting tours to local optima. After
+// that, step 1 is a generation (generation.hpp), whose children are applied like trials. A round
+// follows only a generation that has changed little, to give the next something new to work with.
+//
+// On a sparse network, each round with kicks begins with a search on the host (patching.hpp).
 
-#include <halostep/core/detail/assert.hpp>
+#include <numeric>
+
 #include <halostep/core/detail/device/profile_range.hpp>
+#include <halostep/solvers/tsp/detail/bound/lower_bound.hpp>
+#include <halostep/solvers/tsp/detail/breeding/breeder.hpp>
 #include <halostep/solvers/tsp/detail/colonies.hpp>
-#include <halostep/solvers/tsp/detail/graph/greedy.hpp>
-#include <halostep/solvers/tsp/detail/graph/neighbours.hpp>
-#include <halostep/solvers/tsp/detail/graph/spanning_tree.hpp>
 #include <halostep/solvers/tsp/detail/islands/crossover.hpp>
+#include <halostep/solvers/tsp/detail/local_search/colony_tours.hpp>
 #include <halostep/solvers/tsp/detail/local_search/device_graph.hpp>
-#include <halostep/solvers/tsp/detail/local_search/edge_exchange.hpp>
 #include <halostep/solvers/tsp/detail/local_search/round.hpp>
+#include <halostep/solvers/tsp/detail/local_search/starting_tour.hpp>
+#include <halostep/solvers/tsp/detail/roads/patching.hpp>
 
 namespace halostep::tsp {
 namespace {
 
-/// Sets the graph's Held-Karp penalties, and returns the alpha-nearest candidates of each node. A
-/// resumed search reads its penalties, since the ascent depends on the time that was allowed.
-std::vector<HalfEdge> choose_candidates(const ColonySetup& setup) {
-  const ProfileRange range("tsp: candidate lists");
-  // The nearest neighbours from which the candidates are chosen. A matrix has no coordinates, and
-  // so no quadrant neighbours to connect its clusters: it needs many more.
-  constexpr int nearest_for_points = 8;
-  constexpr int nearest_for_matrix = 50;
-  const Costs costs = setup.graph.costs();
-  const int threads = setup.device.threads();
-  const int near =
-      std::max(costs.metric == Metric::matrix ? nearest_for_matrix : nearest_for_points,
-               setup.plan.candidates);
-  std::vector<Edge> edges = sparse_edge_set(costs, near, threads);
-
-  std::vector<Cost> penalties(costs.size);
-  if (setup.saved != nullptr && StateArchive::restoring(*setup.saved).has("penalties")) {
-    StateArchive::restoring(*setup.saved).serialize("penalties", std::span(penalties));
-  } else {
-    penalties = held_karp_ascent(costs, edges, setup.plan.ascent_steps, setup.is_interrupted);
-  }
-  setup.graph.set_penalties(penalties);
-  return alpha_nearest(costs, edges, setup.plan.candidates, threads);
-}
-
 class IteratedLocalSearch final : public Colonies {
  public:
-  explicit IteratedLocalSearch(const ColonySetup& setup)
+  /// `lists` has the candidates of the local search, and for edge assembly those of its joins.
+  IteratedLocalSearch(const ColonySetup& setup, std::vector<std::vector<HalfEdge>> lists)
       : device_(setup.device),
         plan_(setup.plan),
         costs_(setup.graph.costs()),
-        links_(choose_candidates(setup)),
+        links_(std::move(lists.front())),
         graph_(device_, costs_, links_, plan_.local_search),
         first_colony_(setup.first_colony),
         rounds_(static_cast<std::uint32_t>(setup.iterations)),
-        colonies_(plan_.colonies),
+        counts_(plan_.colonies),
+        tours_(costs_, plan_.colonies,
+               {device_, graph_.costs, graph_.moves.candidates,
+                plan_.colonies * (breeds() && setup.has_other_ranks ? 2 : 1), breeds()}),
         settings_(Buffer<SearchSettings>::on_host(device_, plan_.colonies)),
-        new_tours_(Buffer<int>::on_host(device_, all_nodes())),
-        proposals_(
-            Buffer<ProposedMoves>::on_host(device_, std::size_t{1} * plan_.colonies * plan_.ants)),
-        tours_(device_, device_.is_gpu() ? all_nodes() : 0),
-        tour_nodes_(device_, all_nodes()) {
+        proposals_(Buffer<ProposedMoves>::on_host(
+            device_, std::size_t{1} * plan_.colonies * std::max(plan_.ants, breeding_jobs()))) {
+    if (breeds()) breeder_.emplace(device_, costs_, candidates(), lists.back(), plan_.colonies);
     if (plan_.method == Method::focused) {
       std::vector<int> nodes(links_.size());
       std::ranges::transform(links_, nodes.begin(), &HalfEdge::node);
@@ -72,48 +57,51 @@ class IteratedLocalSearch final : public Colonies {
       trails_.emplace(device_, costs_, plan_, nodes, min_pheromone);
     }
     if (setup.saved != nullptr) return;
-    each_colony([&](int index, Colony& /*colony*/) {
-      set_tour(index, setup.initial.nodes.empty() ? starting_tour(index) : setup.initial);
+    each_colony([&](int colony) {
+      // Tours that are all alike could not breed.
+      const bool is_given = !setup.initial.nodes.empty() && (!breeds() || colony == 0);
+      tours_.reset(colony, is_given ? setup.initial : new_tour(colony));
     });
   }
 
   std::int64_t iterate(std::int64_t /*max_iterations*/, double progress) override {
-    search(progress);
-    const ProfileRange range("tsp: apply moves");
-    each_colony([&](int index, Colony& colony) {
-      apply_proposals(index, colony);
-      update_best(index, colony);
-    });
+    if (costs_.lacks_roads()) seek_roads();
+    if (breeds() && !prepares_to_breed() && !has_stalled_) {
+      breed(progress);
+    } else {
+      if (costs_.is_sparse && !descends(0)) patch_tours();
+      search(progress);
+    }
     return 1;
   }
 
-  [[nodiscard]] Cost best_cost(int colony) const override { return colonies_[colony].best.cost; }
-  [[nodiscard]] Tour best(int colony) const override { return colonies_[colony].best; }
+  [[nodiscard]] Cost best_cost(int colony) const override { return tours_.best(colony).cost; }
+  [[nodiscard]] Tour best(int colony) const override { return tours_.best(colony); }
+  void set_tour(int colony, const Tour& tour) override { tours_.reset(colony, tour); }
 
   void merge_migrants(std::span<const Tour* const> migrants) override {
-    each_colony([&](int index, Colony& colony) {
-      colony.current = colony.best = partition_crossover(costs_, colony.best, *migrants[index]);
+    each_colony([&](int colony) {
+      tours_.reset(colony, partition_crossover(costs_, tours_.best(colony), *migrants[colony]));
     });
   }
+  [[nodiscard]] std::vector<int> population() const override { return tours_.population(); }
+  void receive_population(std::span<const int> tours) override { tours_.set_migrants(tours); }
 
   [[nodiscard]] std::int64_t tours_built() const override {
     std::int64_t total = 0;
-    for (const Colony& colony : colonies_) total += colony.earlier_trials + colony.trials;
+    for (const Counts& counts : counts_) total += counts.other_tours + counts.trials;
     return total;
   }
 
-  void set_tour(int colony, const Tour& tour) override {
-    colonies_[colony].best = colonies_[colony].current = tour;
-  }
-
-  void serialize(int index, const StateArchive& archive) override {
-    Colony& colony = colonies_[index];
-    archive.serialize("current", std::span(colony.current.nodes));
-    if (archive.restores()) colony.current = Tour::through(std::move(colony.current.nodes), costs_);
-    archive.serialize("trials", colony.trials);
-    archive.serialize("last_gain", colony.last_gain);
-    archive.serialize("last_merge", colony.last_merge);
-    if (trails_) trails_->serialize(device_, index, archive);
+  void serialize(int colony, const StateArchive& archive) override {
+    tours_.serialize(colony, archive);
+    archive.serialize("trials", counts_[colony].trials);
+    archive.serialize("last_gain", counts_[colony].last_gain);
+    archive.serialize("last_merge", counts_[colony].last_merge);
+    if (trails_) trails_->serialize(device_, colony, archive);
+    if (!breeds() || (archive.restores() && !archive.has("generations"))) return;
+    archive.serialize("generations", generations_);
+    archive.serialize("has_stalled", has_stalled_);
   }
 
  private:
@@ -124,70 +112,113 @@ class IteratedLocalSearch final : public Colonies {
   /// nearly every node has been kicked several times.
   static constexpr int restart_trials_per_node = 5;
 
-  struct Colony {
-    Tour current;  ///< the tour that the searches work on, which may be longer than the best
-    Tour best;
-    std::int64_t trials = 0;          ///< since the start, or the last restart
-    std::int64_t last_gain = 0;       ///< `trials` when the current tour last became shorter
-    std::int64_t last_merge = 0;      ///< `trials` when it was last merged into the best
-    std::int64_t earlier_trials = 0;  ///< before the last restart
+  /// A colony's work so far.
+  struct Counts {
+    std::int64_t trials = 0;       ///< since the start, or the last restart
+    std::int64_t last_gain = 0;    ///< `trials` when the current tour last became shorter
+    std::int64_t last_merge = 0;   ///< `trials` when it was last merged into the best
+    std::int64_t other_tours = 0;  ///< its children, and its trials before the last restart
   };
+  enum class Purpose : std::uint8_t { starting, mating, seeking, patching };
 
-  [[nodiscard]] std::size_t all_nodes() const {
-    return std::size_t{1} * plan_.colonies * costs_.size;
-  }
-
-  /// Runs a round on the device, and waits for its proposals.
-  void search(double progress) {
-    const ProfileRange range("tsp: search round");
-    each_colony([&](int index, Colony& colony) {
-      settings_.data()[index] = {colony.trials >= descents_per_node * costs_.size,
-                                 temperature(progress), borrowing(progress)};
-      std::ranges::copy(colony.current.nodes,
-                        new_tours_.data() + std::size_t{1} * index * costs_.size);
-    });
-    run_round(device_, {graph_.costs,
-                        graph_.moves,
-                        trails_ ? trails_->view() : PheromoneView{},
-                        plan_.colonies,
-                        plan_.ants,
-                        {plan_.seed, static_cast<std::uint32_t>(first_colony_), 0, rounds_++},
-                        settings_.data(),
-                        new_tours_.data(),
-                        proposals_.data(),
-                        device_.is_gpu() ? tours_.data() : new_tours_.data(),
-                        tour_nodes_.data()});
-    device_.synchronize();
+  /// A colony's random numbers on the host in this iteration. Its searches use the low members.
+  [[nodiscard]] RandomStream stream_of(int colony, Purpose purpose) const {
+    return RandomStream({plan_.seed, static_cast<std::uint32_t>(first_colony_ + colony),
+                         ~static_cast<std::uint32_t>(purpose), rounds_});
   }
 
   template <class Function>
   void each_colony(const Function& function) {
 #pragma omp parallel for num_threads(device_.threads()) schedule(dynamic) if (plan_.colonies > 1)
-    for (int index = 0; index < plan_.colonies; ++index) function(index, colonies_[index]);
+    for (int colony = 0; colony < plan_.colonies; ++colony) function(colony);
   }
 
-  /// A greedy tour on the first few candidates of each node. Random noise on the costs makes each
-  /// start differ from the others.
-  [[nodiscard]] Tour starting_tour(int index) const {
-    // As a share of an edge's length: it reorders edges of similar lengths only.
-    constexpr double max_noise = 0.3;
-    // A greedy tour uses few of the later candidates, and `greedy_tour` finds what else it needs.
-    constexpr int greedy_candidates = 4;
+  [[nodiscard]] Candidates candidates() const { return {links_.data(), plan_.candidates}; }
+  [[nodiscard]] bool breeds() const { return plan_.crossover == Crossover::edge_assembly; }
+  [[nodiscard]] int breeding_jobs() const { return breeds() ? Breeder::jobs_for(costs_.size) : 0; }
+  [[nodiscard]] bool descends(int colony) const {
+    return counts_[colony].trials < descents_per_node * costs_.size;
+  }
+  /// The first colony is as far as the others, but for chance.
+  [[nodiscard]] bool prepares_to_breed() const {
+    return breeds() && generations_ == 0 && descends(0);
+  }
+
+  [[nodiscard]] Tour new_tour(int colony) const {
     // The first start of a lone first colony has nothing to differ from.
-    const double noise = first_colony_ + plan_.colonies + rounds_ > 1 ? max_noise : 0;
-    RandomStream random(
-        {plan_.seed, static_cast<std::uint32_t>(first_colony_ + index), ~0U, rounds_});
-    const Candidates candidates{links_.data(), plan_.candidates};
-    std::vector<Edge> edges;
-    for (int node = 0; node < costs_.size; ++node) {
-      for (const HalfEdge link :
-           std::span(candidates.of(node), std::min(candidates.count, greedy_candidates))) {
-        const auto length = static_cast<double>(costs_.unpenalised(node, link.node()));
-        edges.push_back({node, link.node(),
-                         link.cost() + static_cast<Cost>(noise * random.uniform() * length)});
+    return starting_tour(costs_, candidates(), first_colony_ + plan_.colonies + rounds_ > 1,
+                         plan_.first_patch_moves, stream_of(colony, Purpose::starting),
+                         plan_.colonies > 1 ? 1 : device_.threads());
+  }
+
+  /// An iteration that is a round.
+  void search(double progress) {
+    const ProfileRange range("tsp: search round");
+    const bool prepares = prepares_to_breed();
+    // Breeding anneals by itself, so its kicks only have to find gains.
+    const bool is_cold = breeds() && plan_.acceptance == Acceptance::anneal;
+    for (int colony = 0; colony < plan_.colonies; ++colony)
+      settings_.data()[colony] = {breeds() ? !prepares : !descends(colony),
+                                  is_cold ? 0 : temperature(progress), borrowing(progress)};
+    MoveSet moves = graph_.moves;
+    // Chains of moves would take ten times as long, and leave the tours more alike.
+    if (prepares) moves.depth = 1;
+    const int searches = prepares ? std::max(plan_.ants, breeding_jobs()) : plan_.ants;
+    run_round(device_, {graph_.costs,
+                        moves,
+                        trails_ ? trails_->view() : PheromoneView{},
+                        plan_.colonies,
+                        searches,
+                        prepares ? Round::work_per_search : plan_.search_work,
+                        {plan_.seed, static_cast<std::uint32_t>(first_colony_), 0, rounds_},
+                        settings_.data(),
+                        proposals_.data(),
+                        tours_.update_device()});
+    apply_proposals(searches, &Counts::trials);
+    has_stalled_ = false;
+  }
+
+  /// An iteration that is a generation.
+  void breed(double progress) {
+    const ProfileRange range("tsp: generation");
+    // Below about a fiftieth of the changes of an early generation, a round gains more.
+    constexpr double min_changes_per_node = 2e-5;
+    const double cooling =
+        std::clamp(static_cast<double>(generations_++) / plan_.max_generations, progress, 1.0);
+    breeder_->run(graph_.costs, tours_.update_device(), tours_.has_migrants(), cooling,
+                  stream_of(0, Purpose::mating), proposals_.data());
+    const auto changes =
+        static_cast<double>(apply_proposals(breeding_jobs(), &Counts::other_tours));
+    has_stalled_ =
+        costs_.is_sparse || changes < min_changes_per_node * plan_.colonies * costs_.size;
+  }
+
+  /// Waits for the device, and ends the iteration. Returns the number of changes to all tours.
+  std::int64_t apply_proposals(int jobs, std::int64_t Counts::* tried) {
+    device_.synchronize();
+    const ProfileRange range("tsp: apply moves");
+    ++rounds_;
+    std::vector<std::int64_t> changes(plan_.colonies);
+    each_colony([&](int colony) {
+      Counts& counts = counts_[colony];
+      const std::span mine = proposals_.span().subspan(std::size_t{1} * colony * jobs, jobs);
+      for (const ProposedMoves& proposals : mine) counts.*tried += proposals.trials;
+      const Cost before = tours_.current(colony).cost;
+      changes[colony] = tours_.apply(colony, mine);
+      if (tours_.current(colony).cost < before) counts.last_gain = counts.trials;
+      // A current tour that is longer than the best can still be shorter in places.
+      if (tours_.current(colony).cost > best_cost(colony) &&
+          counts.trials > counts.last_merge + costs_.size) {
+        tours_.merge_into_best(colony);
+        counts.last_merge = counts.trials;
       }
-    }
-    return greedy_tour(costs_, std::move(edges), plan_.colonies > 1 ? 1 : device_.threads());
+      if (plan_.acceptance == Acceptance::restart &&
+          counts.trials > counts.last_gain + restart_trials_per_node * costs_.size) {
+        tours_.set_current(colony, new_tour(colony));
+        counts = {.other_tours = counts.other_tours + counts.trials};
+      }
+    });
+    return std::reduce(changes.begin(), changes.end());
   }
 
   /// T in round.hpp. Annealing cools linearly to zero, so that the search ends by only descending.
@@ -208,39 +239,33 @@ class IteratedLocalSearch final : public Colonies {
                : 0;
   }
 
-  void apply_proposals(int index, Colony& colony) {
-    std::vector<EdgeExchange> exchanges;
-    for (const ProposedMoves& proposals :
-         proposals_.span().subspan(std::size_t{1} * index * plan_.ants, plan_.ants)) {
-      HALOSTEP_ASSERT(proposals.count >= 0 && proposals.count <= ProposedMoves::max_moves);
-      colony.trials += proposals.trials;
-      const AddedEdge* added_edges = proposals.added_edges.data();
-      for (const auto [gain, count] : std::span(proposals.summaries).first(proposals.count)) {
-        exchanges.push_back({gain, {added_edges, added_edges + count}});
-        added_edges += count;
-      }
-    }
-    std::ranges::stable_sort(exchanges, std::greater<>(), &EdgeExchange::gain);
-    const Cost before = colony.current.cost;
-    apply_exchanges(colony.current, exchanges);
-    if (colony.current.cost < before) colony.last_gain = colony.trials;
+  void patch_tours() {
+    each_colony([&](int colony) {
+      Tour patched =
+          patched_tour(costs_, candidates(), tours_.current(colony), FirstAssignment::nearest,
+                       plan_.patch_moves, stream_of(colony, Purpose::patching));
+      if (patched.cost < tours_.current(colony).cost)
+        tours_.set_current(colony, std::move(patched));
+    });
   }
 
-  /// A current tour that is longer than the best can still be shorter in places, which a crossover
-  /// saves. That takes O(n) time, so it is done once in n trials.
-  void update_best(int index, Colony& colony) const {
-    if (colony.current.cost < colony.best.cost) {
-      colony.best = colony.current;
-    } else if (colony.current.cost > colony.best.cost &&
-               colony.trials > colony.last_merge + costs_.size) {
-      colony.best = partition_crossover(costs_, colony.best, colony.current);
-      colony.last_merge = colony.trials;
+  /// While no colony has a tour that keeps to the roads, they take turns at a long patching. That
+  /// costs far more than an iteration and may be hopeless, so after the first few it is done
+  /// seldom.
+  void seek_roads() {
+    constexpr std::uint32_t eager_rounds = 8;
+    constexpr std::uint32_t later_period = 16;
+    constexpr int moves_per_node = 25;
+    constexpr int max_moves = 100'000;  // a second or two
+    if (rounds_ >= eager_rounds && rounds_ % later_period != 0) return;
+    for (int colony = 0; colony < plan_.colonies; ++colony) {
+      if (best_cost(colony) < costs_.least_missing) return;
     }
-    if (plan_.acceptance == Acceptance::restart &&
-        colony.trials > colony.last_gain + restart_trials_per_node * costs_.size)
-      colony = {.current = starting_tour(index),
-                .best = colony.best,
-                .earlier_trials = colony.earlier_trials + colony.trials};
+    const auto colony = static_cast<int>((rounds_ + rounds_ / later_period) % plan_.colonies);
+    Tour patched = patched_tour(costs_, candidates(), tours_.best(colony), FirstAssignment::nearest,
+                                std::min(moves_per_node * costs_.size, max_moves),
+                                stream_of(colony, Purpose::seeking));
+    if (patched.cost < best_cost(colony)) tours_.set_current(colony, std::move(patched));
   }
 
   Device device_;
@@ -249,20 +274,26 @@ class IteratedLocalSearch final : public Colonies {
   std::vector<HalfEdge> links_;
   DeviceGraph graph_;
   int first_colony_;
-  std::uint32_t rounds_;
-  std::vector<Colony> colonies_;
+  std::uint32_t rounds_;  ///< the iterations so far
+  std::int64_t generations_ = 0;
+  bool has_stalled_ = false;  ///< whether the last iteration was a generation with few changes
+  std::vector<Counts> counts_;
+  ColonyTours tours_;
   std::optional<PheromoneStore> trails_;
+  std::optional<Breeder> breeder_;
   Buffer<SearchSettings> settings_;
-  Buffer<int> new_tours_;
   Buffer<ProposedMoves> proposals_;
-  Buffer<int> tours_;
-  Buffer<TourNode> tour_nodes_;
 };
 
 }  // namespace
 
-std::unique_ptr<Colonies> make_iterated_local_search(const ColonySetup& setup) {
-  return std::make_unique<IteratedLocalSearch>(setup);
+std::unique_ptr<Colonies> make_iterated_local_search(const ColonySetup& setup, LowerBound& bound) {
+  // The cheapest join of two subtours is nearly always by one of the first candidates.
+  constexpr int join_candidates = 5;
+  std::vector<int> counts{setup.plan.candidates};
+  if (setup.plan.crossover == Crossover::edge_assembly)
+    counts.push_back(std::min(join_candidates, setup.plan.candidates));
+  return std::make_unique<IteratedLocalSearch>(setup, bound.candidates(counts));
 }
 
 }  // namespace halostep::tsp

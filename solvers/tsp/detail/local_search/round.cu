@@ -7,19 +7,11 @@
 namespace halostep::tsp {
 namespace {
 
-/// Fills `tour_nodes`, the inverse of `tours`. The index is (position, colony).
-struct IndexTours : Round {
-  HALOSTEP_HOST_DEVICE void operator()(Index3 at) const {
-    const std::int64_t first = std::int64_t{at.y} * costs.size;
-    tour_nodes[first + tours[first + at.x]] = TourNode::at(at.x, tours + first, costs);
-  }
-};
-
 /// Evaporates the pheromone, and deposits on each colony's tour. The index is (candidate, position,
 /// colony).
 struct ReinforceTours : Round {
   HALOSTEP_HOST_DEVICE void operator()(Index3 at) const {
-    trails.update(at.z, {tours + std::int64_t{at.z} * costs.size, 1, 0}, at.y, at.x);
+    trails.update(at.z, {store.tour_of(at.z), 1, 0}, at.y, at.x);
   }
 };
 
@@ -29,20 +21,15 @@ struct RunSearch : Round {
   HALOSTEP_HOST_DEVICE void operator()(int index, void* scratch) const {
     const int colony = index / searches;
     const SearchSettings setting = settings[colony];
-    Descent descent(costs, moves, tours + std::int64_t{colony} * costs.size, tour_nodes_of(colony),
+    Descent descent(costs, moves, store.tour_of(colony), store.tour_nodes_of(colony),
                     *static_cast<Descent::Memory*>(scratch));
     RandomStream random(
         {key.seed, key.group + colony, static_cast<std::uint32_t>(index % searches), key.step});
-    ProposedMoves& mine = proposals[index];
+    ProposalWriter writer(proposals[index]);
     int trials = 0;
-    int count = 0;
-    int added_edges = 0;
-    const auto has_room = [&] {
-      return count < ProposedMoves::max_moves &&
-             added_edges + TrialTour::max_segments <= ProposedMoves::max_added_edges;
-    };
     for (int node = random.below(costs.size);
-         descent.evaluations + trials < work_per_search && has_room(); ++trials) {
+         descent.evaluations + trials < work && writer.has_room(TrialTour::max_segments);
+         ++trials) {
       // Nodes with close numbers are close in space, so after a small stride the next trial finds
       // much of its data in the cache.
       constexpr int max_stride = 16;
@@ -54,23 +41,11 @@ struct RunSearch : Round {
         kick(descent, colony, node, random);
       }
       descent.run(setting.kick);
-      const Cost gain = descent.tour.gain();
-      if (gain < -acceptance_threshold(setting.temperature, node, random) ||
-          !descent.tour.differs())
-        continue;
-      const int listed = descent.tour.list_added_edges(mine.added_edges.data() + added_edges);
-      warp::once([&] { mine.summaries[count] = {gain, listed}; });
-      ++count;
-      added_edges += listed;
+      if (descent.tour.gain() >= -acceptance_threshold(setting.temperature, node, random) &&
+          descent.tour.differs())
+        writer.add(descent.tour);
     }
-    warp::once([&] {
-      mine.trials = trials;
-      mine.count = count;
-    });
-  }
-
-  [[nodiscard]] HALOSTEP_HOST_DEVICE const TourNode* tour_nodes_of(int colony) const {
-    return tour_nodes + std::int64_t{colony} * costs.size;
+    writer.finish(trials);
   }
 
   HALOSTEP_HOST_DEVICE void kick(Descent& descent, int colony, int node,
@@ -97,8 +72,9 @@ struct RunSearch : Round {
     // Bounds the scan, which finds nothing once the tours are nearly the same.
     constexpr int max_scanned = 256;
     HALOSTEP_ASSERT(colonies > 1);
-    const TourNode* own = tour_nodes_of(colony);
-    const TourNode* donor = tour_nodes_of((colony + 1 + random.below(colonies - 1)) % colonies);
+    const TourNode* own = store.tour_nodes_of(colony);
+    const TourNode* donor =
+        store.tour_nodes_of((colony + 1 + random.below(colonies - 1)) % colonies);
     const int ahead = warp::find(std::min(costs.size - node, max_scanned), [&](int i) {
       const TourNode& here = own[node + i];
       return !donor[node + i].adjoins(here.links[0].node()) ||
@@ -114,10 +90,13 @@ struct RunSearch : Round {
   [[nodiscard]] HALOSTEP_HOST_DEVICE Cost acceptance_threshold(float temperature, int node,
                                                                RandomStream& random) const {
     constexpr int third_candidate = 2;
-    const int other =
-        moves.candidates.of(node)[std::min(third_candidate, moves.candidates.count - 1)].node();
+    const HalfEdge* links = moves.candidates.of(node);
+    const Cost spacing = costs.unpenalised(
+        node, links[std::min(third_candidate, moves.candidates.count - 1)].node());
     return static_cast<Cost>(temperature * random.uniform() *
-                             static_cast<float>(costs.unpenalised(node, other)));
+                             static_cast<float>(spacing < costs.least_missing
+                                                    ? spacing
+                                                    : costs.unpenalised(node, links->node())));
   }
 };
 
@@ -125,9 +104,6 @@ struct RunSearch : Round {
 
 void run_round(const Device& device, const Round& round) {
   const int size = round.costs.size;
-  if (device.is_gpu())
-    gpu::copy(device.stream(), round.new_tours, round.tours, sizeof(int) * size * round.colonies);
-  for_each(device, {{}, {size, round.colonies, 1}}, IndexTours{round});
   const WarpShape shape{sizeof(Descent::Memory)};
   const int searches = round.colonies * round.searches;
   if (round.trails.count == 0)

@@ -14,26 +14,10 @@
 
 #include <halostep/solvers/tsp/detail/ants/pheromone.hpp>
 #include <halostep/solvers/tsp/detail/local_search/local_search.hpp>
+#include <halostep/solvers/tsp/detail/local_search/proposed_moves.hpp>
+#include <halostep/solvers/tsp/detail/local_search/tour_store.hpp>
 
 namespace halostep::tsp {
-
-/// The accepted trials of one search in one round.
-struct ProposedMoves {
-  struct Summary {
-    Cost gain;
-    int added_edges;  ///< their number
-  };
-
-  // The host reads one of these structs for each search in each round, so it is kept small. A
-  // search ends its round early when the next trial might not fit.
-  static constexpr int max_moves = 40;
-  static constexpr int max_added_edges = 3 * TrialTour::max_segments;
-
-  int trials;  ///< accepted or not
-  int count;   ///< of summaries
-  std::array<Summary, max_moves> summaries;
-  std::array<AddedEdge, max_added_edges> added_edges;  ///< of each move in turn
-};
 
 /// What a colony's searches do in one round.
 struct SearchSettings {
@@ -46,8 +30,9 @@ struct SearchSettings {
 struct Round {
   /// The warps that a multiprocessor is to hold. It limits the registers of a thread to 80.
   static constexpr int resident_warps = 24;
-  /// A search starts new trials until its trials and move evaluations add up to this. Counting
-  /// work, and not trials, makes the warps of a GPU finish at about the same time.
+  /// A search starts new trials until its trials and move evaluations add up to its `work`, which
+  /// is usually this. Counting work, and not trials, makes the warps of a GPU finish at about the
+  /// same time.
   static constexpr int work_per_search = 512;
 
   Costs costs;
@@ -55,20 +40,19 @@ struct Round {
   PheromoneView trails;  ///< for focused ants; a count of 0 selects double-bridge kicks
   int colonies;
   int searches;  ///< per colony
+  int work;      ///< of each search
 
   RandomStream::Key key;  ///< `group` is this rank's first colony, and `step` the round
 
   // In memory that both the host and the device reach:
   const SearchSettings* settings;
-  const int* new_tours;
   ProposedMoves* proposals;
-  // On the device:
-  int* tours;
-  TourNode* tour_nodes;
+
+  TourStore::View store;  ///< whose first rows are the colonies' tours
 };
 
-/// Copies the new tours to the device, indexes them, lays their pheromone if there are focused
-/// ants, and runs the searches. On a GPU the work is queued.
+/// Lays the tours' pheromone if there are focused ants, and runs the searches. On a GPU the work is
+/// queued.
 void run_round(const Device& device, const Round& round);
 
 }  // namespace halostep::tsp

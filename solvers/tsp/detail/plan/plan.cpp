@@ -1,16 +1,14 @@
 // Chooses the options that the user left open. The number of colonies, ants and iterations that
-// suits a problem depends on how much work fits into the time, so a rough model predicts the time
-// of an iteration. The model uses constants and never a clock, so that the same options always give
-// the same plan. An error in it changes how well the time is used, and never the validity of a
-// tour.
+// suits a problem depends on how much work fits into the time, which a TimeModel predicts.
 
-#include <halostep/solvers/tsp/detail/plan.hpp>
+#include <halostep/solvers/tsp/detail/plan/plan.hpp>
 
 #include <algorithm>
 
 #include <halostep/core/detail/text/require.hpp>
 #include <halostep/solvers/tsp/detail/ants/ant_system.hpp>
-#include <halostep/solvers/tsp/detail/local_search/round.hpp>
+#include <halostep/solvers/tsp/detail/breeding/breeder.hpp>
+#include <halostep/solvers/tsp/detail/plan/time_model.hpp>
 
 namespace halostep::tsp {
 namespace {
@@ -20,62 +18,6 @@ constexpr int convergence_iterations = 1000;
 /// Any other search gets at least this many iterations, two for each epoch between migrations,
 /// unless that is more work than its problem is worth.
 constexpr int min_iterations = 20;
-
-int clamp_to_int(double value, int low, int high) {
-  return static_cast<int>(std::clamp<double>(value, low, high));
-}
-
-/// Predicts times from rough speeds of a server's CPU core and of an H100. For J equal jobs that
-/// each take t on a core,
-///
-///   time = J t / threads               on a CPU,
-///   time = max(J / warps, 1) t s       on a GPU,
-///
-/// where a warp takes s times as long as a core, and `warps` of them run at once.
-struct TimeModel {
-  // Seconds on one core, for n nodes:
-  static constexpr double move_evaluation = 2e-6;     ///< one unit of Round::work_per_search
-  static constexpr double round_per_node = 2e-8;      ///< copying and rebuilding a tour, times n
-  static constexpr double ant_step = 5e-8;            ///< an ant's choice of one node
-  static constexpr double pheromone_update = 2e-5;    ///< the rest of an ant iteration
-  static constexpr double descent_per_node = 2.5e-6;  ///< improving an ant's tour, times n
-  static constexpr double descent_per_pair = 5e-10;   ///< rewriting that tour O(n) times, times n^2
-  static constexpr double ascent_step_per_node = 2e-7;  ///< one spanning tree, times n
-  // s, for each kind of job:
-  static constexpr double search_slowdown = 13;
-  static constexpr double ant_slowdown = 6;
-
-  Plan::Machine machine;
-  double nodes;
-  double seconds;  ///< the time to plan for
-
-  [[nodiscard]] bool on_gpu() const { return machine.gpu_multiprocessors > 0; }
-  [[nodiscard]] double warps() const { return machine.gpu_multiprocessors * Round::resident_warps; }
-
-  [[nodiscard]] double time_for(double jobs, double each, double warp_slowdown) const {
-    return on_gpu() ? std::max(jobs / warps(), 1.0) * each * warp_slowdown
-                    : jobs * each / machine.threads;
-  }
-
-  [[nodiscard]] double search_time(double searches) const {
-    return time_for(searches, move_evaluation * Round::work_per_search, search_slowdown);
-  }
-
-  [[nodiscard]] double iteration_time(const Plan& plan) const {
-    const double jobs = 1.0 * plan.colonies * plan.ants;
-    if (plan.method != Method::mmas) return search_time(jobs) + round_per_node * nodes;
-    if (plan.local_search == LocalSearch::none)
-      return time_for(jobs, ant_step * nodes, ant_slowdown) + pheromone_update;
-    return time_for(jobs, descent_per_node * nodes + descent_per_pair * nodes * nodes,
-                    search_slowdown);
-  }
-
-  /// The move evaluations per node that fit into the time, with the device fully used.
-  [[nodiscard]] double evaluations_per_node() const {
-    constexpr int searches = 10'000;  // more than a GPU runs at once
-    return seconds / search_time(searches) * searches * Round::work_per_search / nodes;
-  }
-};
 
 /// The time to plan for when the user sets no limit. It grows as n for small problems, which then
 /// end quickly, and as sqrt(n) from 625 nodes on: 2 s for a thousand, and a minute for a million.
@@ -152,25 +94,141 @@ int default_searches(int colonies, const TimeModel& model) {
   return clamp_to_int(searches, 1, INT32_MAX);
 }
 
-/// The steps of the Held-Karp ascent that fit into its part of the time.
-int affordable_ascent_steps(const TimeModel& model) {
-  constexpr double time_divisor = 6;  // most of the time must be left for the search
-  constexpr int max_steps = 200;      // a long search spends the rest on trials
-  constexpr int min_steps = 20;       // the penalties of a shorter ascent are worse than none
-  const int steps = clamp_to_int(
-      model.seconds / time_divisor / (TimeModel::ascent_step_per_node * model.nodes), 0, max_steps);
-  return steps < min_steps ? 0 : steps;
+/// The stages of the bound that fit into its part of the time.
+Plan::Bound plan_bound(const TimeModel& model, const Costs& graph, bool is_timed) {
+  // The search needs the rough ascent's penalties, so that may take this share of a short search.
+  constexpr double rough_share = 0.12;
+  constexpr int max_rough_steps = 200;  // they nearly reach the bound, unless there are clusters
+  constexpr int min_rough_steps = 20;   // the penalties of a shorter ascent are worse than none
+  // The fine ascent fills up this share, at a pace that takes a fifth of the time while it lasts.
+  constexpr double share = 0.045;
+  constexpr double pace = 0.2;
+  constexpr double unnoticed_seconds = 0.02;  // a small problem without a time limit gets these
+  constexpr int max_fine_stages = 50;
+  constexpr int fine_steps = 200;
+  // A stage cannot be interrupted, so one that would take longer is left out.
+  constexpr double max_stage_seconds = 5;
+
+  const bool is_matrix = graph.metric == Metric::matrix;
+  const double edges = model.nodes * (is_matrix ? 9 : 6.5);
+  const double gpu_step = TimeModel::ascent_barriers + TimeModel::gpu_ascent_per_edge * edges;
+  const double cpu_step = TimeModel::ascent_per_edge * edges;
+  Plan::Bound bound{model.on_gpu() && 2 * gpu_step < cpu_step, {}, {}, 0};
+  const double step = bound.on_gpu ? gpu_step : cpu_step;
+  const double pricing = is_matrix ? TimeModel::pricing_per_pair * model.nodes * model.nodes
+                                   : TimeModel::pricing_per_node * model.nodes;
+
+  const double rough_time = rough_share * model.seconds - pricing;
+  const int stages = rough_time >= 2 * pricing + max_rough_steps * step ? 2 : 1;
+  // On a GPU the steps cost far less than the 1-tree that follows them, and are always worth it.
+  const int steps = clamp_to_int(std::max(rough_time - pricing, bound.on_gpu ? pricing : 0) / step,
+                                 0, max_rough_steps);
+  if (steps >= min_rough_steps) bound.rough = {stages, steps / stages};
+  const double left = std::max(share * model.seconds, is_timed ? 0 : unnoticed_seconds) -
+                      (1 + stages) * pricing - steps * step;
+  const double stage_time = pricing + fine_steps * step;
+  // A fine ascent starts afresh, and gains only if it is much longer than the rough one.
+  if (left >= 2 * stage_time && stage_time <= max_stage_seconds)
+    bound.fine = {clamp_to_int(left / stage_time, 0, max_fine_stages), fine_steps};
+  bound.progress_per_stage =
+      std::min(stage_time / pace / model.seconds, 0.5 / (bound.fine.stages + 1));
+  return bound;
 }
 
-void plan_local_search(Plan& plan, const Options& options, const TimeModel& model) {
+/// The colonies for edge assembly.
+int default_population(const TimeModel& model, const Costs& graph) {
+  if (graph.is_sparse) {
+    // There, the time goes into patching.
+    constexpr double moves_per_node = 15;
+    constexpr int min_colonies = 12;
+    constexpr int max_colonies = 64;
+    return clamp_to_int(model.seconds / model.patch_time(moves_per_node * model.nodes),
+                        min_colonies, max_colonies);
+  }
+  // A colony needs this many generations, of which the first 35 stand for its start. The more
+  // colonies there are, the less another adds, and the more slower cooling does.
+  const auto generations_for = [](double colonies) { return 100 + colonies * colonies / 150; };
+  // Beyond these, the tours no longer get shorter.
+  constexpr int max_colonies = 1024;
+  const double useful = std::max(model.nodes / 8, 32.0);
+  // The tours of all colonies take about 40 bytes for each node on the device, and 12 on the host.
+  constexpr double max_total_nodes = 3e7;
+  const double generations = model.seconds / model.generation_time();
+  const double limit = std::min({useful, max_total_nodes / model.nodes, 1.0 * max_colonies});
+  int colonies = 1;
+  while (colonies + 1 <= limit && (colonies + 1) * generations_for(colonies + 1) <= generations)
+    ++colonies;
+  return colonies;
+}
+
+/// Edge assembly needs enough colonies and generations. An option that only shapes the search of a
+/// single colony shows that the user wants that search.
+Crossover default_crossover(const Options& options, const TimeModel& model, const Costs& graph) {
+  constexpr int min_colonies = 10;
+  constexpr int min_generations = 100;
+  constexpr int min_nodes = 100;  // local search alone solves smaller problems at once
+  const int affordable = default_population(model, graph);
+  const int colonies = options.colonies.value_or(affordable);
+  const bool suits = options.migration == Migration::ring && !options.ants &&
+                     options.acceptance == Acceptance::anneal && !options.local_search &&
+                     options.iterations.value_or(min_generations) >= min_generations &&
+                     (model.nodes >= min_nodes || graph.is_sparse) && colonies >= min_colonies &&
+                     colonies <= 2 * affordable;
+  return suits ? Crossover::edge_assembly : Crossover::partition;
+}
+
+void plan_breeding(Plan& plan, const Options& options, const TimeModel& model, const Costs& graph) {
+  // On a CPU, a round of kicks then costs a few generations.
+  constexpr double nodes_per_evaluation = 8;
+  // Slower cooling than this gains nothing.
+  constexpr double min_generations = 200;
+  constexpr double nodes_per_generation = 8;
+  plan.colonies = options.colonies.value_or(std::max(default_population(model, graph), 2));
+  require(model.nodes * plan.colonies <= INT32_MAX,
+          "{} colonies are too many for edge assembly crossover on this many cities",
+          plan.colonies);
+  const double work = model.nodes / nodes_per_evaluation;
+  plan.ants = options.ants.value_or(clamp_to_int(
+      std::max(work / Round::work_per_search, model.warps() / plan.colonies), 1, INT32_MAX));
+  if (!options.ants) plan.search_work = clamp_to_int(work, 1, Round::work_per_search);
+  plan.max_generations =
+      clamp_to_int(std::max(model.nodes / nodes_per_generation, min_generations), 1, INT32_MAX);
+}
+
+/// A directed graph starts from patched assignments. On a sparse network, patching is the main
+/// search: the starting tours get a third of the time, and about forty rounds the rest.
+void plan_patching(Plan& plan, const TimeModel& model, const Costs& graph) {
+  constexpr double rounds = 40;
+  // More than these are better spent on other colonies, or would delay a stop for too long.
+  constexpr double max_first_moves_per_node = 10;
+  constexpr int max_moves = 20'000;
+  const double moves = model.seconds / model.patch_time(plan.colonies);
+  if (graph.is_sparse) {
+    plan.first_patch_moves =
+        clamp_to_int(std::min(moves / 3, max_first_moves_per_node * model.nodes), 1, max_moves);
+    plan.patch_moves = clamp_to_int(std::min(moves * 2 / 3 / rounds, model.nodes), 1, max_moves);
+  } else if (graph.directed) {
+    // An assignment has up to one subtour for every four nodes.
+    plan.first_patch_moves = clamp_to_int(model.nodes / 4, 1, max_moves);
+  }
+}
+
+void plan_local_search(Plan& plan, const Options& options, const TimeModel& model,
+                       const Costs& graph) {
   // The work of a 3-opt move grows as the square of this, and alpha-nearness puts the edges of good
   // tours early in the lists.
   constexpr int default_candidates = 8;
   plan.local_search = options.local_search.value_or(LocalSearch::lin_kernighan);
-  plan.colonies = options.colonies.value_or(default_colonies(model));
   plan.candidates = options.candidates.value_or(default_candidates);
-  plan.ants = options.ants.value_or(default_searches(plan.colonies, model));
-  plan.ascent_steps = affordable_ascent_steps(model);
+  plan.crossover = options.crossover.value_or(default_crossover(options, model, graph));
+  plan.search_work = Round::work_per_search;
+  if (plan.crossover == Crossover::edge_assembly) {
+    plan_breeding(plan, options, model, graph);
+  } else {
+    plan.colonies = options.colonies.value_or(default_colonies(model));
+    plan.ants = options.ants.value_or(default_searches(plan.colonies, model));
+  }
+  if (plan.local_search != LocalSearch::none) plan_patching(plan, model, graph);
 }
 
 /// Without a local search, the pheromone must change slowly, since it alone finds the good edges:
@@ -202,7 +260,10 @@ std::int64_t default_iterations(const Plan& plan, const Options& options, const 
                          model.nodes <= max_converging_nodes;
   double iterations = std::max<double>(model.seconds / model.iteration_time(plan),
                                        converges ? convergence_iterations : min_iterations);
-  const bool has_default_rounds = !options.colonies && !options.ants && !options.target;
+  if (plan.crossover == Crossover::edge_assembly)
+    iterations = std::min(iterations, 1.25 * plan.max_generations);
+  const bool has_default_rounds = plan.crossover == Crossover::partition && !options.colonies &&
+                                  !options.ants && !options.target;
   if (model.on_gpu() && plan.method != Method::mmas && has_default_rounds)
     iterations = std::min(iterations, useful_rounds(plan, model.nodes));
   return clamp_to_int(iterations, 1, INT32_MAX) *
@@ -213,7 +274,8 @@ std::int64_t default_iterations(const Plan& plan, const Options& options, const 
 
 Plan Plan::choose(const Options& options, Machine machine, const Costs& graph) {
   const bool is_timed = options.seconds && !options.iterations;
-  const double usual = default_seconds(graph.size);
+  // A sparse network is much harder than its size suggests.
+  const double usual = default_seconds(graph.size) * (graph.is_sparse ? 2 : 1);
   if (!is_timed) machine.threads = 1;
   const TimeModel model{
       machine, 1.0 * graph.size,
@@ -221,7 +283,11 @@ Plan Plan::choose(const Options& options, Machine machine, const Costs& graph) {
 
   Plan plan{};
   plan.method = options.method == Method::automatic ? Method::ils : options.method;
-  (plan.method == Method::mmas ? plan_ant_system : plan_local_search)(plan, options, model);
+  if (plan.method == Method::mmas) {
+    plan_ant_system(plan, options, model);
+  } else {
+    plan_local_search(plan, options, model, graph);
+  }
   require(!graph.directed || plan.local_search != LocalSearch::two_opt,
           "2opt reverses part of a tour, which does not suit distances that depend on the "
           "direction; use 3opt");
@@ -233,6 +299,7 @@ Plan Plan::choose(const Options& options, Machine machine, const Costs& graph) {
   plan.beta = options.beta;
   plan.persistence = options.persistence.value_or(default_persistence(plan));
   plan.seed = options.seed;
+  plan.bound = plan_bound(model, graph, options.seconds.has_value());
   plan.iterations = options.iterations;
   if (!options.seconds && !options.iterations)
     plan.iterations = default_iterations(plan, options, model);
@@ -247,10 +314,11 @@ Options Plan::fill_in(Options options) const {
   options.ants = ants;
   options.persistence = persistence;
   options.iterations = iterations;
+  options.crossover = crossover;
   return options;
 }
 
-double Plan::bytes(const Device& device, const Costs& graph) const {
+double Plan::bytes(const Device& device, const Costs& graph, bool has_other_ranks) const {
   const double nodes = graph.size;
   const double matrix = graph.metric == Metric::matrix && device.is_gpu()
                             ? 8.0 * static_cast<double>(graph.cities * graph.cities)
@@ -263,8 +331,13 @@ double Plan::bytes(const Device& device, const Costs& graph) const {
                          ? ant_workers(device, *this) * nodes *
                                (local_search == LocalSearch::none ? 8 : 12 + sizeof(TourNode))
                          : nodes * (12 + sizeof(TourNode)) + 1.0 * ants * sizeof(ProposedMoves);
+  // A colony that breeds has the proposals of its children, and a migrant on its way in and out.
+  const double breeding = crossover == Crossover::partition
+                              ? 0
+                              : 1.0 * Breeder::jobs_for(graph.size) * sizeof(ProposedMoves) +
+                                    (has_other_ranks ? nodes * (12 + sizeof(TourNode)) : 0);
   return matrix + nodes * (sizeof(NodeData) + 1.0 * candidates * sizeof(HalfEdge)) +
-         colonies * (trails + own);
+         colonies * (trails + own + breeding);
 }
 
 }  // namespace halostep::tsp

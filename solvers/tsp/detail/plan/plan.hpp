@@ -20,7 +20,23 @@ struct Plan {
   double persistence;
   std::uint64_t seed;
   std::optional<std::int64_t> iterations;  ///< none if the search is limited by time
-  int ascent_steps;                        ///< of the Held-Karp ascent
+  int search_work;                         ///< Round::work of a search with kicks
+  int first_patch_moves;                   ///< for each starting tour: see patching.hpp
+  int patch_moves;                         ///< for each colony in each round, on a sparse network
+  Crossover crossover;
+  int max_generations;  ///< the breeding ends after these, or else with the search
+
+  struct Ascent {
+    int stages;
+    int steps;  ///< of each stage
+  };
+  /// The ascents of LowerBound.
+  struct Bound {
+    bool on_gpu;
+    Ascent rough;
+    Ascent fine;
+    double progress_per_stage;  ///< of the search, from one stage of the fine ascent to the next
+  } bound;
 
   /// The hardware that the choices depend on. All ranks must give the same.
   struct Machine {
@@ -34,7 +50,7 @@ struct Plan {
   /// Returns the options with this plan's choices written in.
   [[nodiscard]] Options fill_in(Options options) const;
   /// An estimate of the memory that the colonies need on their device.
-  [[nodiscard]] double bytes(const Device& device, const Costs& graph) const;
+  [[nodiscard]] double bytes(const Device& device, const Costs& graph, bool has_other_ranks) const;
 };
 
 }  // namespace halostep::tsp
