@@ -190,9 +190,11 @@ std::optional<std::map<std::string, DeviceColumn>> select_device_columns(
   return columns;
 }
 
-CityFile cities_of(const ColumnTable& table, bool is_matrix, const std::string& label) {
+CityFile cities_of(const ColumnTable& table, bool is_matrix, const std::string& name_column,
+                   const std::string& label) {
   // A CityFile keeps its rows as CSV text, to give them back in the tour's order.
-  return is_matrix ? distances_of(table) : parse_csv_cities(csv_text(table), label, {',', '.'});
+  return is_matrix ? distances_of(table)
+                   : parse_csv_cities(csv_text(table), label, {',', '.'}, name_column);
 }
 
 std::vector<int> tour_of(const ColumnTable& table) {

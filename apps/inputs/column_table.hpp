@@ -18,7 +18,8 @@ std::optional<std::map<std::string, DeviceColumn>> select_device_columns(
 
 /// With `is_matrix`, the columns of numbers are distances, and a column of text may name the rows.
 /// `label` is for messages.
-CityFile cities_of(const ColumnTable& table, bool is_matrix, const std::string& label);
+CityFile cities_of(const ColumnTable& table, bool is_matrix, const std::string& name_column,
+                   const std::string& label);
 
 /// The column "tour", or the only one, which holds the cities' rows, counted from 0.
 std::vector<int> tour_of(const ColumnTable& table);

@@ -33,17 +33,17 @@ PointTable read_point_table(const Communicator& comm, Settings& settings, TableO
 }
 
 CityFile read_city_table(const Communicator& comm, Settings& settings, TableOption& option,
-                         bool is_matrix) {
+                         bool is_matrix, const std::string& name_column) {
   const CsvDialect dialect = comm.collective_try([&] { return read_dialect(settings); });
   const std::filesystem::path path = comm.collective_try([&] { return table_file(option); });
   CityFile file;
   if (const auto* columns = option.setting().in_memory<ColumnTable>()) {
     comm.on_root([&] {
       file = option.setting().with_location(
-          [&] { return cities_of(*columns, is_matrix, path.string()); });
+          [&] { return cities_of(*columns, is_matrix, name_column, path.string()); });
     });
   } else {
-    file = read_cities(comm, split_table_path(path), is_matrix, dialect);
+    file = read_cities(comm, split_table_path(path), is_matrix, dialect, name_column);
   }
   for (const std::string& warning : file.warnings) settings.warn(warning);
   return file;

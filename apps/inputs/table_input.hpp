@@ -23,6 +23,6 @@ PointTable read_point_table(const Communicator& comm, Settings& settings, TableO
 /// The cities of a tour. With `is_matrix`, the table holds their distances. Only the first rank
 /// gets them. Collective.
 CityFile read_city_table(const Communicator& comm, Settings& settings, TableOption& option,
-                         bool is_matrix);
+                         bool is_matrix, const std::string& name_column);
 
 }  // namespace halostep

@@ -23,7 +23,7 @@ std::vector<std::string_view> extensions_of(Output::Format text) {
     case corners:
       return {".csv"};
     case tour:
-      return {".tour", ".csv"};
+      return {".tour", ".csv", ".gpx", ".geojson"};
     case pattern:
       return {".rle3"};
     case matrix:

@@ -39,6 +39,7 @@ class CsvRows {
   /// Reads the next row, and returns false at the end of the text. A comment gives no cells.
   bool next() {
     cells.clear();
+    written = 0;
     unescaped_.clear();
     line = next_line_++;
     if (text_.empty()) return false;
@@ -49,7 +50,10 @@ class CsvRows {
     }
     for (skip_blanks(); !text_.empty() && !is_line_end(text_.front()); skip_blanks()) {
       cells.push_back(text_.front() == '"' ? quoted_cell() : bare_cell());
-      if (text_.starts_with(separator_)) text_.remove_prefix(1);
+      written = cells.size();
+      if (!text_.starts_with(separator_)) continue;
+      text_.remove_prefix(1);
+      written += separator_ == ' ' ? 0 : 1;
     }
     take_line(text_);
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
@@ -59,6 +63,7 @@ class CsvRows {
   [[nodiscard]] std::int64_t next_line() const { return next_line_; }
 
   std::vector<std::string_view> cells;  ///< up to the last that is not empty
+  std::size_t written = 0;              ///< the number of cells, with the empty ones at the end
   std::int64_t line = 0;                ///< on which the row starts
   bool unclosed = false;                ///< whether the text ends inside quotes
   bool starts_with_hash = false;        ///< whether the row starts like a comment

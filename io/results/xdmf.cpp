@@ -4,7 +4,7 @@
 
 #include <fmt/ranges.h>
 
-#include <halostep/io/text/percent_encoding.hpp>
+#include <halostep/io/text/xml_text.hpp>
 
 namespace halostep {
 namespace {
@@ -12,20 +12,10 @@ namespace {
 constexpr std::string_view xdmf_start =
     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<Xdmf Version=\"2.0\">\n  <Domain>\n";
 
-std::string escaped(std::string_view text) {
-  std::string xml;
-  for (const char c : text) {
-    xml += std::string_view("&<>\"\t\n\r").find(c) == std::string_view::npos
-               ? std::string(1, c)
-               : fmt::format("&#{};", int{c});
-  }
-  return xml;
-}
-
 /// Readers trim blanks from the start of a name, and that of XDMF 2 also all bytes beyond ASCII.
 std::string file_reference(const std::string& name) {
   const bool is_trimmed = static_cast<signed char>(name.front()) <= ' ';
-  return (is_trimmed ? "./" : "") + escaped(name);
+  return (is_trimmed ? "./" : "") + xml_escaped(name);
 }
 
 std::string data_item(const FieldLayout& layout, const DistributedField& field,
@@ -38,7 +28,7 @@ std::string data_item(const FieldLayout& layout, const DistributedField& field,
   return fmt::format(
       R"(        <DataItem Dimensions="{}" NumberType="{}" Precision="{}" Format="HDF">{}:/{}</DataItem>)",
       fmt::join(layout.shape_of(field), " "), bytes == 1 ? byte : wide, bytes,
-      file_reference(frame.file_name), escaped(field.name));
+      file_reference(frame.file_name), xml_escaped(field.name));
 }
 
 /// The geometry refers to the file's own coordinates, which mean the same to every reader. An
@@ -81,7 +71,7 @@ std::string data_item(const DistributedList& list, const Encoding& encoding,
       fmt::format(R"(NumberType="{}" Precision="{}")", bytes == 1 ? "UChar" : wide, bytes);
   std::string whole = fmt::format(
       R"(        <DataItem Dimensions="{}" {} Format="HDF">{}:/{}</DataItem>)",
-      fmt::join(list.shape(), " "), kind, file_reference(frame.file_name), escaped(list.name));
+      fmt::join(list.shape(), " "), kind, file_reference(frame.file_name), xml_escaped(list.name));
   if (!list.frame) return whole;
   const Extents count = list.extents(1, list.rows.total, list.components);
   return fmt::format(R"(        <DataItem ItemType="HyperSlab" Dimensions="{}" {}>
@@ -99,7 +89,7 @@ std::string attribute(const std::string& name, int components, bool is_on_nodes,
 {}
       </Attribute>
 )",
-                     escaped(name), components > 1 ? "Vector" : "Scalar",
+                     xml_escaped(name), components > 1 ? "Vector" : "Scalar",
                      is_on_nodes ? "Node" : "Cell", item);
 }
 
@@ -152,14 +142,7 @@ std::string frame_text(const Snapshot& result, FieldLayout layout, const XdmfFra
 }  // namespace
 
 bool xdmf_can_name(std::string_view file_name) {
-  while (!file_name.empty()) {
-    const std::string_view letter = file_name.substr(0, utf8_character_length(file_name));
-    const bool is_control = letter < " " && letter != "\t" && letter != "\n" && letter != "\r";
-    if (letter.empty() || is_control || letter == ":" || letter == "\uFFFE" || letter == "\uFFFF")
-      return false;
-    file_name.remove_prefix(letter.size());
-  }
-  return true;
+  return is_xml_text(file_name) && file_name.find(':') == std::string_view::npos;
 }
 
 bool is_sidecar_of(const std::filesystem::path& file, const std::filesystem::path& result) {

@@ -22,8 +22,7 @@ struct XdmfFrame {
   std::size_t index = 0;  ///< of the frame, in a file that holds a whole series
 };
 
-/// Whether a sidecar can refer to a file. Readers of XDMF take a colon for the end of the name, and
-/// XML holds only UTF-8 without most control characters.
+/// Whether a sidecar can refer to a file. Readers of XDMF take a colon for the end of the name.
 bool xdmf_can_name(std::string_view file_name);
 
 /// Whether a file begins as those of `xdmf_text` do, and its first frame is in the result file.

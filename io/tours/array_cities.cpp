@@ -8,6 +8,7 @@
 #include <halostep/io/points/array_table.hpp>
 #include <halostep/io/tours/city_table.hpp>
 #include <halostep/io/tours/matrix_totals.hpp>
+#include <halostep/io/tours/missing_roads.hpp>
 
 namespace halostep {
 namespace {
@@ -24,7 +25,8 @@ void select_names(ArrayTable& table, std::vector<std::string>& warnings) {
   }
 }
 
-ArrayTable open_cities(const TablePath& path, std::vector<std::string>& warnings) {
+ArrayTable open_cities(const TablePath& path, const std::string& name_column,
+                       std::vector<std::string>& warnings) {
   ArrayTable table(path, "position", 2);
   // Its positions would lose their metric.
   require(!table.has({"tour"}) || !table.has({"position"}),
@@ -34,7 +36,14 @@ ArrayTable open_cities(const TablePath& path, std::vector<std::string>& warnings
   for (const WantedColumn& column : coordinate_columns(is_geographic)) table.select(column);
   require(table.rows() <= Cities::most, "{} has more than {} cities", path.text(),
           int{Cities::most});
-  select_names(table, warnings);
+  if (name_column.empty()) {
+    select_names(table, warnings);
+    return table;
+  }
+  const WantedColumn names{lower_case(name_column), WantedColumn::Kind::optional_text};
+  require(table.has(names), "{} has no dataset \"{}\" for the names", path.text(),
+          excerpt(name_column));
+  table.select(names);
   return table;
 }
 
@@ -65,26 +74,29 @@ CityFile matrix_in(const ArrayReader& array, std::vector<std::string> names) {
                 .names = std::move(names)};
   std::vector<double>& weights = file.cities.weights;
   for (std::size_t i = 0; i < weights.size(); i += whole.count[0] + 1) weights[i] = 0;
-  array.refuse_nan(whole, weights);
-  const auto bad = std::ranges::find_if(weights, [](double w) { return w < 0 || std::isinf(w); });
+  const auto bad = std::ranges::find_if(weights, [](double w) { return w < 0; });
   if (bad != weights.end()) {
-    throw input_error(fmt::format("{}[{}] is {}, but a distance must be finite and not negative",
+    throw input_error(fmt::format("{}[{}] is {}, but a distance must not be negative",
                                   array.label(),
                                   fmt::join(whole.index_of(bad - weights.begin()), ", "), *bad));
   }
   check_matrix_totals(file, array.label(), {});
+  fill_empty_cells(weights);
   return file;
 }
 
-CityFile read_array_cities(const Communicator& comm, const TablePath& path) {
+CityFile read_array_cities(const Communicator& comm, const TablePath& path,
+                           const std::string& name_column) {
   std::vector<std::string> warnings;
-  InputTable table = read_array_table(comm, [&] { return open_cities(path, warnings); });
+  InputTable table =
+      read_array_table(comm, [&] { return open_cities(path, name_column, warnings); });
   CityFile file;
   comm.on_root([&] {
     table.warnings = warnings;
     check_totals(table, coordinate_columns(table.has("lat")), path.text());
     file = cities_in(table, table.has("lat"), path.text());
-    if (table.has("name")) file.names = table.texts("name");
+    const std::string names = name_column.empty() ? "name" : lower_case(name_column);
+    if (table.has(names)) file.names = table.texts(names);
   });
   return file;
 }

@@ -33,26 +33,30 @@ int CityFile::city_called(std::string_view name) const {
   return found.front();
 }
 
-CityFile read_cities(const std::filesystem::path& path, bool matrix, const CsvDialect& dialect) {
+CityFile read_cities(const std::filesystem::path& path, bool matrix, const CsvDialect& dialect,
+                     const std::string& name_column) {
   const std::string name = path.string();
   const std::string text = read_table_text(path);
   require(!trim(text).empty(), "{} is empty", name);
   const std::string start = lower_case(std::string_view(text).substr(0, 1 << 16));
   const bool has_keywords =
       start.find("dimension") != std::string::npos && start.find("_section") != std::string::npos;
-  if (has_extension(path, {".tsp", ".atsp", ".vrp", ".sop", ".hcp", ".tour"}) || has_keywords)
+  if (has_extension(path, {".tsp", ".atsp", ".vrp", ".sop", ".hcp", ".tour"}) || has_keywords) {
+    require(name_column.empty(), "{} is a TSPLIB file, which has no column of names", name);
     return parse_tsplib(text, name);
-  return matrix ? parse_csv_matrix(text, name, dialect) : parse_csv_cities(text, name, dialect);
+  }
+  return matrix ? parse_csv_matrix(text, name, dialect)
+                : parse_csv_cities(text, name, dialect, name_column);
 }
 
 CityFile read_cities(const Communicator& comm, const TablePath& path, bool matrix,
-                     const CsvDialect& dialect) {
+                     const CsvDialect& dialect, const std::string& name_column) {
   const ProfileRange range("io: read cities");
   CityFile file;
   if (is_array_table(comm, path)) {
-    file = matrix ? read_array_matrix(comm, path) : read_array_cities(comm, path);
+    file = matrix ? read_array_matrix(comm, path) : read_array_cities(comm, path, name_column);
   } else {
-    comm.on_root([&] { file = read_cities(path.file, matrix, dialect); });
+    comm.on_root([&] { file = read_cities(path.file, matrix, dialect, name_column); });
   }
   // A tour must read back with the same options.
   file.separator = dialect.separator.value_or(file.separator);

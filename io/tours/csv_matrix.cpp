@@ -1,13 +1,13 @@
 // A table of distances may have names above it, beside it, both or neither. It is therefore read
 // twice: first to find its shape, and then for its numbers.
 
-#include <halostep/core/detail/assert.hpp>
 #include <halostep/core/detail/text/require.hpp>
 #include <halostep/io/csv/csv_numbers.hpp>
 #include <halostep/io/csv/spreadsheet_text.hpp>
 #include <halostep/io/text/file_line.hpp>
 #include <halostep/io/tours/matrix_shape.hpp>
 #include <halostep/io/tours/matrix_totals.hpp>
+#include <halostep/io/tours/missing_roads.hpp>
 
 namespace halostep {
 namespace {
@@ -31,21 +31,18 @@ char separator_of(std::string_view text) {
   return ' ';
 }
 
-/// Empty cells arrive as NaN. If a whole triangle is empty, it is filled from the other one. Any
-/// other empty cell is an error.
-void mirror(std::vector<double>& weights, std::span<const std::int64_t> lines,
-            const std::string& file_name) {
-  HALOSTEP_ASSERT(weights.size() == lines.size() * lines.size());
-  const std::size_t size = lines.size();
-  const auto is_upper = [&](std::size_t i) { return i % size > i / size; };
-  std::array<bool, 2> is_given{};
-  for (std::size_t i = 0; i < weights.size(); ++i)
-    is_given[is_upper(i) ? 1 : 0] |= i % size != i / size && !std::isnan(weights[i]);
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    if (!std::isnan(weights[i])) continue;
-    if (!is_given[is_upper(i) ? 1 : 0]) weights[i] = weights[i % size * size + i / size];
-    require_at(!std::isnan(weights[i]), file_name, lines[i / size],
-               "distance {} of this row is missing", i % size + 1);
+/// A row that has lost cells must not pass for one with missing roads, so it may stop early only in
+/// a triangle that is wholly empty. `written` has the number of distances in each row.
+void require_whole_rows(std::span<const double> weights, std::span<const std::size_t> written,
+                        std::span<const std::int64_t> lines, const std::string& file_name) {
+  const std::array<bool, 2> is_empty = empty_triangles(weights);
+  for (std::size_t row = 0; row < lines.size(); ++row) {
+    for (std::size_t column = written[row]; column < lines.size(); ++column) {
+      const int triangle = column > row ? 1 : 0;
+      require_at(column == row || (is_empty[triangle] && !is_empty[1 - triangle]), file_name,
+                 lines[row], "distance {} of this row is missing; for no road, write inf",
+                 column + 1);
+    }
   }
 }
 
@@ -65,18 +62,23 @@ CityFile parse_csv_matrix(std::string_view text, const std::string& file_name,
   file.cities = {.metric = Metric::matrix, .weights = std::vector<double>(size * size)};
   CsvNumbers numbers(dialect);
   CsvRows rows(text, separator, 1);
+  std::vector<std::size_t> written(size);
   for (std::size_t row = 0; row < size; ++row) {
     while (rows.line < shape.lines[row]) rows.next();
+    written[row] = rows.written - (shape.width - size);
     rows.cells.resize(shape.width);
     for (std::size_t column = 0; column < size; ++column) {
       if (column == row) continue;
       const std::string_view cell = rows.cells[shape.width - size + column];
-      const std::optional<double> weight = cell.empty() ? NAN : numbers.read(cell, rows.line);
+      const std::optional<double> weight = cell.empty()          ? NAN
+                                           : marks_no_road(cell) ? INFINITY
+                                                                 : numbers.read(cell, rows.line);
       if (!weight || *weight < 0) {
-        fail_at(
-            file_name, rows.line,
-            fmt::format("distance {} is \"{}\", but it must be a finite number{}, and not negative",
-                        column + 1, excerpt(cell), weight ? "" : numbers.mismatch(cell)));
+        fail_at(file_name, rows.line,
+                fmt::format(
+                    "distance {} is \"{}\", but it must be a finite number{}, and not negative; "
+                    "for no road, write inf",
+                    column + 1, excerpt(cell), weight ? "" : numbers.mismatch(cell)));
       }
       file.cities.weights[row * size + column] = *weight;
     }
@@ -84,7 +86,8 @@ CityFile parse_csv_matrix(std::string_view text, const std::string& file_name,
   numbers.check(file_name, separator);
   file.decimal_commas = numbers.has_decimal_commas(separator);
   check_matrix_totals(file, file_name, shape.lines);
-  mirror(file.cities.weights, shape.lines, file_name);
+  require_whole_rows(file.cities.weights, written, shape.lines, file_name);
+  fill_empty_cells(file.cities.weights);
   require_at(!shape.is_cut_short(), file_name, shape.lines.back(), "this row is cut short");
   file.heading = "name";
   for (const std::string& name : file.names)

@@ -9,6 +9,7 @@
 #include <halostep/io/csv/csv_rows.hpp>
 #include <halostep/io/csv/total_labels.hpp>
 #include <halostep/io/text/file_line.hpp>
+#include <halostep/io/tours/missing_roads.hpp>
 
 namespace halostep {
 
@@ -25,15 +26,13 @@ struct MatrixShape {
   std::size_t width = 0;            ///< cells in the longest data row
 
   MatrixShape(std::string_view text, char separator, const std::string& file_name) {
+    std::size_t least_written = SIZE_MAX;
     for (CsvRows rows(text, separator, 1); rows.next();) {
       require_at(!rows.unclosed, file_name, rows.line, "a quote is opened and never closed");
       if (rows.cells.empty()) continue;
       if (lines.empty()) {
         first_row.assign(rows.cells.begin(), rows.cells.end());
-        const auto numbers = std::ranges::count_if(rows.cells, is_csv_number);
-        if (numbers == 0 ||
-            2 * numbers + 2 < std::ranges::count_if(first_row, std::not_fn(&std::string::empty)) ||
-            (separator == ' ' && numbers + 2 < std::ssize(first_row))) {
+        if (!starts_data(separator)) {
           above = first_row;
           continue;
         }
@@ -45,8 +44,25 @@ struct MatrixShape {
       lines.push_back(rows.line);
       width = std::max(width, rows.cells.size());
       ends_short = rows.cells.size() < width;
+      least_written = std::min(least_written, rows.written);
     }
     require(!lines.empty(), "{} has no rows of distances", file_name);
+    // The last column is wholly empty if no road leads to its city, and the diagonal is blank.
+    if (above.size() == lines.size() + 1 && width < above.size() && least_written >= above.size() &&
+        std::equal(first_column.begin(), first_column.end(), above.begin() + 1))
+      width = above.size();
+  }
+
+  /// Whether `first_row` has mostly numbers and missing roads, or is a named row without any road.
+  [[nodiscard]] bool starts_data(char separator) const {
+    if (first_row.size() == 1 && above.size() > 1 && first_row[0] == above[1]) return true;
+    const auto numbers = std::ranges::count_if(first_row, is_csv_number);
+    const auto distances = numbers + std::ranges::count_if(first_row, marks_no_road);
+    const auto filled = std::ranges::count_if(first_row, std::not_fn(&std::string::empty));
+    // A header may have a city called NA.
+    if (numbers == 0) return distances > 1 && distances + 2 >= filled;
+    return 2 * distances + 2 >= filled &&
+           (separator != ' ' || distances + 2 >= std::ssize(first_row));
   }
 
   /// If the cities have numbers for names, the header looks like data. It is recognised in two
@@ -71,7 +87,9 @@ struct MatrixShape {
     lines.erase(lines.begin());
   }
 
-  static bool is_name(const std::string& cell) { return !cell.empty() && !is_csv_number(cell); }
+  static bool is_name(const std::string& cell) {
+    return !cell.empty() && !is_csv_number(cell) && !marks_no_road(cell);
+  }
 
   /// One extra column holds names, unless the diagonal starts in it, which means that a row is
   /// missing.

@@ -36,7 +36,7 @@ class MatrixSums {
  private:
   [[nodiscard]] double at(std::size_t row, std::size_t column) const {
     const double weight = weights_[row * of_rows_.size() + column];
-    return std::isnan(weight) ? 0 : weight;
+    return std::isfinite(weight) ? weight : 0;
   }
 
   std::span<const double> weights_;

@@ -10,6 +10,7 @@
 #include <halostep/io/file/table_text.hpp>
 #include <halostep/io/points/array_table.hpp>
 #include <halostep/io/tours/city_table.hpp>
+#include <halostep/io/tours/map_files.hpp>
 #include <halostep/io/tours/tsplib_text.hpp>
 
 namespace halostep {
@@ -77,7 +78,7 @@ std::vector<int> csv_tour(std::string_view text, const std::string& file_name, c
   const auto name_of = [&](int city) { return spreadsheet_text(file.name(city)); };
   if (cities.metric != Metric::matrix) {
     // Names tell cities at one point apart.
-    const CityFile listed = parse_csv_stops(text, file_name, dialect);
+    const CityFile listed = parse_csv_stops(text, file_name, dialect, file.name_column);
     const bool by_name = !listed.names.empty() && (!file.names.empty() || file.rows.empty());
     std::vector<std::pair<Vector3, std::string>> stops(listed.cities.points.size());
     for (std::size_t i = 0; i < stops.size(); ++i)
@@ -86,10 +87,11 @@ std::vector<int> csv_tour(std::string_view text, const std::string& file_name, c
       return std::pair(cities.points[city], by_name ? name_of(city) : "");
     });
   }
+  // A leg over a missing road has no finite distance, so the column is read as text.
   const InputTable table =
       parse_csv(text, file_name,
                 std::array{WantedColumn{"name", WantedColumn::Kind::optional_text},
-                           WantedColumn{"leg_distance"}},
+                           WantedColumn{"leg_distance", WantedColumn::Kind::optional_text}},
                 dialect);
   require(table.has("name"), "{} has no column \"name\"", file_name);
   std::vector<std::string> names = table.texts("name");
@@ -160,12 +162,16 @@ std::vector<int> read_tour(const std::filesystem::path& path, const CityFile& fi
 }
 
 void write_tour(const std::filesystem::path& path, const CityFile& file, std::span<const int> tour,
-                std::span<const double> legs) {
+                std::span<const double> legs, bool is_open) {
   HALOSTEP_ASSERT(legs.size() == tour.size());
   const ProfileRange range("io: write tour");
   TextWriter writer(path);
   if (has_extension(path, {".csv"})) {
     write_rows(writer, file, tour, legs);
+  } else if (has_extension(path, {".gpx"})) {
+    write_gpx(writer, file, tour, is_open);
+  } else if (has_extension(path, {".geojson"})) {
+    write_geojson(writer, file, tour, legs, is_open);
   } else {
     write_tsplib(writer, file, tour, std::accumulate(legs.begin(), legs.end(), 0.0));
   }

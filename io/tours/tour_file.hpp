@@ -11,9 +11,9 @@ namespace halostep {
 std::vector<int> read_tour(const std::filesystem::path& path, const CityFile& file,
                            const CsvDialect& dialect = {});
 
-/// Writes the input's rows in visiting order if the path ends in .csv, and otherwise a TSPLIB tour.
-/// `legs[i]` is the distance from `tour[i]` to the next city.
+/// Writes the input's rows in visiting order if the path ends in .csv, a map file if it names one,
+/// and otherwise a TSPLIB tour. `legs[i]` is the distance from `tour[i]` to the next city.
 void write_tour(const std::filesystem::path& path, const CityFile& file, std::span<const int> tour,
-                std::span<const double> legs);
+                std::span<const double> legs, bool is_open);
 
 }  // namespace halostep

@@ -108,6 +108,25 @@ TEST(CsvMatrix, NamesMayStandAboveOrBesideAndATriangleIsMirrored) {
   }
 }
 
+TEST(CsvMatrix, AnEmptyCellOrAMarkIsAMissingRoad) {
+  constexpr double none = INFINITY;
+  for (const char* text :
+       {"0,1,\n1,0,3\n,3,0\n", "0,1,inf\n1,0,3\nInfinity,3,0\n", "0 1 NA\n1 0 3\nnull 3 0\n",
+        "0;1;#N/A\r\n1;0;3\r\nNULL;3;0\r\n", "0\n1,0\n,3,0\n", ",1,\n,,3\n,,0\n",
+        ",NA,US,CA\nNA,,1,\nUS,1,,3\nCA,,3,\n"})
+    EXPECT_THAT(parse_csv_matrix(text, "a").cities.weights,
+                ElementsAre(0, 1, none, 1, 0, 3, none, 3, 0))
+        << text;
+  // Only an empty triangle mirrors the other.
+  EXPECT_THAT(parse_csv_matrix("0,1\ninf,0\n", "a").cities.weights, ElementsAre(0, 1, none, 0));
+  for (const char* text : {",a,b,c\na,,,\nb,1,,2\nc,3,4,\n", "NA,NA,NA\n1,NA,2\n3,4,NA\n"})
+    EXPECT_THAT(parse_csv_matrix(text, "a").cities.weights,
+                ElementsAre(0, none, none, 1, 0, 2, 3, 4, 0))
+        << text;
+  EXPECT_THAT(parse_csv_matrix(",a,b,c\na,,1,\nb,2,,\nc,3,4,\n", "a").cities.weights,
+              ElementsAre(0, 1, none, 2, 0, none, 3, 4, 0));
+}
+
 TEST(CsvMatrix, AMistakeIsRefusedWithItsLine) {
   expect_refusals(
       csv_matrix,
@@ -120,7 +139,8 @@ TEST(CsvMatrix, AMistakeIsRefusedWithItsLine) {
        {",a,b,c\na,0,1,2\nc,2,3,0\nx,1,0,3\n", "a:4: the rows name the cities in another order"},
        {"0,1\n-1,0\n", "a:2: distance 1 is \"-1\""},
        {"0,1,2\n1,0,nan\n2,3,0\n", "a:2: distance 3 is \"nan\""},
-       {"0,1,\n1,0,3\n,3,0\n", "a:1: distance 3 of this row is missing"},
+       {"0,1\n1,0,3\n,3,0\n", "a:1: distance 3 of this row is missing; for no road, write inf"},
+       {"0,1,-inf\n1,0,3\n2,3,0\n", "a:1: distance 3 is \"-inf\""},
        {",a,b\nb,1,0\na,0,1\n", "a:2: the rows name the cities in another order"},
        // Cut short by a row, these would pass for smaller matrices.
        {"0,1,2\n1,0,3\n", "a:2: the matrix is not square"},

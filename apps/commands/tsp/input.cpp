@@ -1,5 +1,6 @@
 #include <halostep/apps/commands/tsp/input.hpp>
 
+#include <halostep/apps/commands/tsp/roads.hpp>
 #include <halostep/apps/inputs/column_table.hpp>
 #include <halostep/apps/inputs/dialect_options.hpp>
 #include <halostep/core/detail/device/profile_range.hpp>
@@ -26,7 +27,8 @@ Options read_options(const TspSettings& settings) {
                         .persistence = settings.persistence.if_given(),
                         .seconds = settings.search_time.if_given(),
                         .iterations = settings.iterations.if_given(),
-                        .target = settings.target.if_given()};
+                        .target = settings.target.if_given(),
+                        .crossover = settings.crossover.if_given()};
   validate(options);
   return options;
 }
@@ -48,9 +50,13 @@ std::vector<int> read_initial_tour(TspSettings& settings, const CityFile& file) 
 Problem read_problem(const Communicator& comm, TspSettings& settings, CityFile& file) {
   Problem problem;
   std::vector<int> ends;
-  comm.collective_try(
-      [&] { require(settings.input.given(), "name a file of cities: halostep tsp FILE.tsp"); });
-  file = read_city_table(comm, settings, settings.input, settings.matrix.value());
+  comm.collective_try([&] {
+    require(settings.input.given(), "name a file of cities: halostep tsp FILE.tsp");
+    if (settings.name_column.given() && settings.matrix.value())
+      settings.name_column.fail("a matrix has its names above its columns or beside its rows");
+  });
+  file = read_city_table(comm, settings, settings.input, settings.matrix.value(),
+                         settings.name_column.if_given().value_or(""));
   comm.on_root([&] {
     ends = {named_city(settings.start, file), named_city(settings.end, file)};
     if (settings.initial_tour.given()) problem.initial_tour = read_initial_tour(settings, file);
@@ -63,6 +69,7 @@ Problem read_problem(const Communicator& comm, TspSettings& settings, CityFile& 
   problem.cities = {comm.value_of(0, file.cities.metric), comm.broadcast(file.cities.points, 0),
                     comm.broadcast(std::move(file.cities.weights), 0),
                     comm.broadcast(file.cities.fixed_edges, 0)};
+  comm.on_root([&] { require_roads_at_every_stop(problem, file); });
   return problem;
 }
 

@@ -22,6 +22,8 @@ inline constexpr auto acceptance_names =
                              {"restart", Acceptance::restart}});
 inline constexpr auto migration_names = choice_list<Migration>(
     {{"none", Migration::none}, {"ring", Migration::ring}, {"best", Migration::best}});
+inline constexpr auto crossover_names = choice_list<Crossover>(
+    {{"partition", Crossover::partition}, {"edge-assembly", Crossover::edge_assembly}});
 
 /// Clamps rather than wraps, so that the solver refuses a count that is out of range.
 inline int parse_count(const Setting& setting) {
@@ -41,6 +43,10 @@ struct TspSettings : Settings {
   Option<bool> matrix =
       problem.flag("matrix", "FILE is a table of the distances from each row to each column",
                    identified_through(input));
+  Option<std::string> name_column = problem.add(
+      "name-column", as::text("NAME"), "",
+      "the column with the cities' names (default: name, city, label, place, location, stop or id)",
+      may_change_on_resume);
   Option<bool> open = problem.flag("open", "find a path, which does not return");
   Option<std::string> start =
       problem.add("start", as::text("NAME"), "",
@@ -60,6 +66,10 @@ struct TspSettings : Settings {
   Option<Migration> migration =
       search.add("migration", as::one_of(migration_names), "ring",
                  "whose best tour a colony merges into its own", may_change_on_resume);
+  Option<Crossover> crossover =
+      search.add("crossover", as::one_of(crossover_names), "",
+                 "how the colonies' tours are combined (default: edge-assembly if the time allows)",
+                 may_change_on_resume);
   Option<bool> lock_step =
       search.flag("lock-step", "make ranks wait for each other, so that a run repeats exactly",
                   may_change_on_resume);
@@ -95,10 +105,12 @@ struct TspSettings : Settings {
   Option<double> target = limits.add("target", as::number("LENGTH"), "",
                                      "a tour this short is enough", may_change_on_resume);
 
-  OutputOptions output{*this, {.other_formats = "FILE.tour and FILE.csv are as for --tour"}};
+  OutputOptions output{*this,
+                       {.other_formats = "FILE.tour, .csv, .gpx and .geojson are as for --tour"}};
   Option<std::filesystem::path> tour =
-      output.group.add("tour", as::file("FILE.tour|FILE.csv"), "",
-                       "the tour in TSPLIB's format, or as the input's rows with their distances",
+      output.group.add("tour", as::file("FILE"), "",
+                       "the tour in TSPLIB's format (.tour), as the input's rows with their "
+                       "distances (.csv), or for maps (.gpx, .geojson)",
                        may_change_on_resume);
   CheckpointOptions checkpoint{*this};
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <halostep/apps/run/summary.hpp>
+#include <halostep/io/tours/city_file.hpp>
 #include <halostep/solvers/tsp/solver.hpp>
 
 namespace halostep::tsp {
@@ -17,7 +18,9 @@ struct LengthFormat {
   [[nodiscard]] std::string text(double length) const;
 };
 
-Summary summary_of(const Problem& problem, const Result& result, const LengthFormat& format);
+/// `file` has the cities' names on the first rank. Collective.
+Summary summary_of(const Communicator& comm, const Problem& problem, const Result& result,
+                   const CityFile& file, const LengthFormat& format);
 /// Each improvement of the best tour.
 Table history_table(const std::vector<Record>& history, const std::string& unit);
 

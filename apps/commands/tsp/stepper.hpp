@@ -3,6 +3,7 @@
 #include <halostep/apps/commands/tsp/input.hpp>
 #include <halostep/apps/commands/tsp/report.hpp>
 #include <halostep/apps/run/stepper.hpp>
+#include <halostep/io/tours/map_files.hpp>
 #include <halostep/io/tours/tour_file.hpp>
 #include <halostep/solvers/tsp/lengths.hpp>
 
@@ -38,7 +39,7 @@ class TspStepper final : public Stepper {
     // Points on the globe are stored as (lat, lon), and viewers need (lon, lat).
     const BoxReader<double> positions = [&](const Box& box, std::span<double> to) {
       list_reader(cities().points)(box, to);
-      for (std::size_t i = 0; i < to.size() && is_on_the_globe(); i += 3)
+      for (std::size_t i = 0; i < to.size() && is_on_the_globe(cities()); i += 3)
         std::swap(to[i], to[i + 1]);
     };
     const std::string angle = cities().metric == Metric::geo ? "degrees.minutes" : "degrees";
@@ -46,7 +47,7 @@ class TspStepper final : public Stepper {
       std::copy_n(result().tour.begin() + box.lower.x, to.size(), to.begin());
     };
     if (cities().points.empty()) return {ListGeometry{count, owned}, {{"tour", tour}}};
-    return {PointGeometry{count, owned, positions, is_on_the_globe() ? angle : file_.unit},
+    return {PointGeometry{count, owned, positions, is_on_the_globe(cities()) ? angle : file_.unit},
             {{"tour", tour}}};
   }
 
@@ -61,21 +62,18 @@ class TspStepper final : public Stepper {
   void write_own_files() const override {
     comm_.on_root([&] {
       const std::vector<double> legs = leg_lengths(solver_.problem(), result().tour);
-      for (const std::filesystem::path& path : paths_) write_tour(path, file_, result().tour, legs);
+      for (const std::filesystem::path& path : paths_)
+        write_tour(path, file_, result().tour, legs, solver_.problem().open);
     });
   }
 
   [[nodiscard]] Summary summary() const override {
-    return summary_of(solver_.problem(), result(), length_format_);
+    return summary_of(comm_, solver_.problem(), result(), file_, length_format_);
   }
 
  private:
   [[nodiscard]] bool is_interrupted() const { return result().ending == Ending::interrupted; }
   [[nodiscard]] const Cities& cities() const { return solver_.problem().cities; }
-  [[nodiscard]] bool is_on_the_globe() const {
-    return cities().metric == Metric::great_circle || cities().metric == Metric::geo ||
-           cities().metric == Metric::geom;
-  }
 
   Communicator comm_;
   CityFile file_;

@@ -20,6 +20,7 @@ MAX_MARKED_CITIES = 3000
 MAX_NAMED_CITIES, FEW_CITIES = 60, 15
 MAX_NAME = 24  # characters
 ARROWS = 12  # on a route that is too long for one on each leg
+ROUNDING = 1e-5  # percent by which the bound may stay below a tour that is proved optimal
 MIN_IMPROVEMENTS = 3  # with fewer, the search has no progress worth a panel
 
 
@@ -126,6 +127,17 @@ def draw_progress(result: Group, time: Unit, axes: Axes) -> None:
     axes.grid(alpha=0.3)
 
 
+def quality(result: Group) -> str:
+    """What the lower bound says. Results from before there was one say nothing."""
+    percent = 100 * float(result.attrs.get("gap_bound", np.nan))
+    if percent <= (ROUNDING if result.attrs["ended_by"] in ("optimal", "exhausted") else 0):
+        return " (optimal)"
+    if not np.isfinite(percent):
+        return ""
+    step = 10 ** (np.floor(np.log10(percent)) - 1)
+    return f" (within {np.ceil(percent / step) * step:g}% of optimal)"
+
+
 def picture(result: Group, choices: Choices) -> Picture:
     about, count = result.attrs, len(result["tour"])
     unit = choices.unit("length", about["length_unit"])
@@ -145,5 +157,7 @@ def picture(result: Group, choices: Choices) -> Picture:
     length = about["length"] * unit.factor
     length = f"{length:,.0f}" if length >= 1e6 else f"{length:,.6g}"
     kind = "Path" if about["open"] else "Tour"
-    title = f"{kind} through {cities}, of length {length} {unit.name}"
-    return Picture(title.rstrip(), panels, [row], tallest=4.6 if count > FEW_CITIES else 3.6)
+    title = f"{kind} through {cities}, of length {length} {unit.name}".rstrip() + quality(result)
+    if not np.isfinite(about["length"]):
+        title = f"{kind} through {cities}, with missing roads"
+    return Picture(title, panels, [row], tallest=4.6 if count > FEW_CITIES else 3.6)
