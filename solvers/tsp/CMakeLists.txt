@@ -30,6 +30,8 @@ halostep_layer(tsp
   detail/local_search/round.cu
   detail/local_search/starting_tour.cpp
   detail/local_search/tour_store.cu
+  detail/plan/bound_plan.cpp
+  detail/plan/breeding_plan.cpp
   detail/plan/plan.cpp
   detail/roads/assignment.cpp
   detail/roads/cycle_cover.cpp

@@ -62,8 +62,9 @@ TEST_P(LowerBounds, TheAscentTakesTheSameStepsOnAnyDevice) {
        {Problem{test::clustered_cities(3000, 1)}, Problem{test::uniform_cities(700, 2), true},
         test::road_network(150, 3).problem, with_partners}) {
     const Graph graph(problem, 1);
-    HeldKarp plain(Device::cpu(1), graph.costs(), 8, 1);
-    HeldKarp other(device, graph.costs(), 8, 2);
+    const std::vector<Edge> likely = likely_edges(graph.costs(), 8, 1);
+    HeldKarp plain(Device::cpu(1), graph.costs(), likely, 8, 1);
+    HeldKarp other(device, graph.costs(), likely, 8, 2);
     const Cost first = plain.bound();
     for (HeldKarp* ascent : {&plain, &other}) {
       ascent->run_stage(30, 0.6, 0.1, 1, [] { return false; });

@@ -39,14 +39,16 @@ TEST_P(Breeding, ChildrenOfAnyProblemAreToursWithTheCostsAndEdgeCountsThatWereCl
     const Graph graph(problem, 1);
     const Costs costs = graph.costs();
     const std::vector<HalfEdge> links =
-        HeldKarp(Device::cpu(1), costs, 8, 1).candidates(std::array{8}, 0, 1).front();
+        HeldKarp(Device::cpu(1), costs, likely_edges(costs, 8, 1), 8, 1)
+            .candidates(std::array{8}, 0, 1)
+            .front();
     const Candidates candidates{links.data(), 8};
     const DeviceGraph on_device(device, costs, links, LocalSearch::none);
     ColonyTours tours(costs, colonies,
                       {device, on_device.costs, on_device.moves.candidates, colonies, true});
     for (std::uint32_t colony = 0; colony < colonies; ++colony)
       tours.reset(static_cast<int>(colony),
-                  starting_tour(costs, candidates, true, 0, RandomStream({1, colony, 0, 0}), 1));
+                  starting_tour(costs, candidates, 0.5, 0, RandomStream({1, colony, 0, 0}), 1));
     Breeder breeder(device, costs, candidates, links, colonies);
     const std::size_t jobs = Breeder::jobs_for(costs.size);
     const auto proposals = Buffer<ProposedMoves>::on_host(device, colonies * jobs);

@@ -58,13 +58,31 @@ class UnvisitedSet {
   /// The nearest unvisited node to which `from` may be joined. There must be one.
   [[nodiscard]] HALOSTEP_HOST_DEVICE int nearest(const Costs& costs, int from) const {
     std::int64_t closest = std::numeric_limits<std::int64_t>::max();
-    warp::each(count_, [&](int word) {
-      for (unsigned bits = words_[word]; bits != 0; bits &= bits - 1) {
-        const int node = node_at(word, warp::lowest_bit(bits));
-        if (costs.allows(from, node))
-          closest = std::min(closest, HalfEdge(node, costs.unpenalised(from, node)).key());
-      }
-    });
+    const auto scan = [&](const auto& key_of) {
+      warp::each(count_, [&](int word) {
+        for (unsigned bits = words_[word]; bits != 0; bits &= bits - 1)
+          closest = std::min(closest, key_of(node_at(word, warp::lowest_bit(bits))));
+      });
+    };
+    // The usual metrics rank points as their squared distances do, which saves the root. Positive
+    // doubles compare as their bit patterns, of which a key has room for the first 36.
+    const bool is_plain = (costs.metric == Metric::euc || costs.metric == Metric::euclidean) &&
+                          costs.partners == nullptr && costs.free_nodes == 0;
+    if (is_plain) {
+      const Vector3 here = costs.node_data[from].point;
+      scan([&](int node) {
+        const Vector3& there = costs.node_data[node].point;
+        const double x = there[0] - here[0];
+        const double y = there[1] - here[1];
+        const double z = there[2] - here[2];
+        return HalfEdge(node, std::bit_cast<Cost>(x * x + y * y + z * z) >> 28).key();
+      });
+    } else {
+      scan([&](int node) {
+        return costs.allows(from, node) ? HalfEdge(node, costs.unpenalised(from, node)).key()
+                                        : closest;
+      });
+    }
     return HalfEdge::node_of(-warp::max(-closest));
   }
 

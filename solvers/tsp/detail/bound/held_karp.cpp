@@ -8,22 +8,26 @@
 
 namespace halostep::tsp {
 
-HeldKarp::HeldKarp(Device device, const Costs& costs, int degree, int threads)
+std::vector<Edge> likely_edges(const Costs& costs, int degree, int threads) {
+  // A matrix has no coordinates, and so no quadrant neighbours to connect its clusters.
+  constexpr int nearest_for_points = 8;
+  constexpr int nearest_for_matrix = 50;
+  const int nearest = costs.metric == Metric::matrix ? nearest_for_matrix : nearest_for_points;
+  return sparse_edge_set(costs, std::max(nearest, degree), threads);
+}
+
+HeldKarp::HeldKarp(Device device, const Costs& costs, std::vector<Edge> likely, int degree,
+                   int threads)
     : device_(std::move(device)),
       costs_(costs),
       neighbours_(costs, threads),
-      penalties_(costs.size) {
-  // A matrix has no coordinates, and so no quadrant neighbours to connect its clusters. It starts
-  // with many more of the nearest nodes, and keeps those with the lowest reduced costs.
-  constexpr int nearest_for_points = 8;
-  constexpr int nearest_for_matrix = 50;
-  constexpr int kept_for_matrix = 12;
-  const bool is_matrix = costs.metric == Metric::matrix;
-  pool_ = sparse_edge_set(
-      costs, std::max(is_matrix ? nearest_for_matrix : nearest_for_points, degree), threads);
+      penalties_(costs.size),
+      pool_(std::move(likely)) {
   if (costs.directed) penalties_ = assignment_penalties(costs, pool_);
   price(threads);
-  if (is_matrix)
+  // Of a matrix's many likely edges, those with the lowest reduced costs are enough.
+  constexpr int kept_for_matrix = 12;
+  if (costs.metric == Metric::matrix)
     pool_ = alpha_nearest_edges(costs, pool_, alpha_nearness(*tree_, penalties_, pool_, threads),
                                 std::max(kept_for_matrix, degree));
   first_edges_ = pool_.size();

@@ -8,6 +8,9 @@
 
 namespace halostep::tsp {
 
+/// The edges from which the bound and the candidate lists start, at least `degree` at each node.
+std::vector<Edge> likely_edges(const Costs& costs, int degree, int threads);
+
 /// The bound of Held and Karp, raised in stages by column generation. A stage has two parts:
 ///
 /// 1. Move the penalties by the ascent on a pool of likely edges (ascent.hpp).
@@ -15,9 +18,9 @@ namespace halostep::tsp {
 ///    edges that the pool lacked are added to it.
 class HeldKarp {
  public:
-  /// Chooses the pool, with at least `degree` edges at each node, and finds a first bound. The
+  /// Finds a first bound. The pool keeps at least `degree` of the `likely` edges at each node. The
   /// ascent runs on `device`.
-  HeldKarp(Device device, const Costs& costs, int degree, int threads);
+  HeldKarp(Device device, const Costs& costs, std::vector<Edge> likely, int degree, int threads);
 
   /// Runs a stage, whose step size falls from `first_size` to `last_size`.
   void run_stage(int steps, double first_size, double last_size, int threads,

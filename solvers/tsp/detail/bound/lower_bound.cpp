@@ -4,14 +4,27 @@
 #include <halostep/core/detail/device/urgent_stream.hpp>
 
 namespace halostep::tsp {
+namespace {
+
+/// The ant system chooses its candidates itself.
+int pool_degree(const Plan& plan) { return plan.method == Method::mmas ? 1 : plan.candidates; }
+
+}  // namespace
 
 LowerBound::LowerBound(const Device& device, Graph& graph, const Plan& plan,
                        const std::function<bool()>& is_interrupted, const State* saved)
+    : LowerBound(device, graph, plan,
+                 likely_edges(graph.costs(), pool_degree(plan), device.threads()), is_interrupted,
+                 saved) {}
+
+LowerBound::LowerBound(const Device& device, Graph& graph, const Plan& plan,
+                       std::vector<Edge> likely, const std::function<bool()>& is_interrupted,
+                       const State* saved)
     : device_(device),
       plan_(plan.bound),
       is_timed_(!plan.iterations),
       held_karp_(plan_.on_gpu ? UrgentStream::beside(device) : Device::cpu(1), graph.costs(),
-                 plan.method == Method::mmas ? 1 : plan.candidates, device.threads()) {
+                 std::move(likely), pool_degree(plan), device.threads()) {
   const auto has = [&](const char* name) {
     return saved != nullptr && StateArchive::restoring(*saved).has(name);
   };

@@ -36,10 +36,14 @@ class LowerBound {
 
   /// No tour costs less.
   [[nodiscard]] Cost cost() const { return cost_; }
-  /// The time that has gone into the bound in this attempt, on any thread.
+  /// The time that has gone into the bound in this attempt, on any thread. It does not include
+  /// finding each node's nearest neighbours, which the search needs in any case.
   [[nodiscard]] double seconds() const { return seconds_; }
 
  private:
+  LowerBound(const Device& device, Graph& graph, const Plan& plan, std::vector<Edge> likely,
+             const std::function<bool()>& is_interrupted, const State* saved);
+
   void serialize(const StateArchive& archive);
   /// Runs one of an ascent's stages, and returns its time.
   double run_stage(const Plan::Ascent& ascent, int stage, int threads,

@@ -9,7 +9,7 @@
 //
 // With edge assembly crossover, the rounds first take the starting tours to local optima. After
 // that, step 1 is a generation (generation.hpp), whose children are applied like trials. A round
-// follows only a generation that has changed little, to give the next something new to work with.
+// follows every few generations, and any that has changed little, to add new edges.
 //
 // On a sparse network, each round with kicks begins with a search on the host (patching.hpp).
 
@@ -66,7 +66,7 @@ class IteratedLocalSearch final : public Colonies {
 
   std::int64_t iterate(std::int64_t /*max_iterations*/, double progress) override {
     if (costs_.lacks_roads()) seek_roads();
-    if (breeds() && !prepares_to_breed() && !has_stalled_) {
+    if (breeds() && !prepares_to_breed() && !is_round_due_) {
       breed(progress);
     } else {
       if (costs_.is_sparse && !descends(0)) patch_tours();
@@ -101,7 +101,7 @@ class IteratedLocalSearch final : public Colonies {
     if (trails_) trails_->serialize(device_, colony, archive);
     if (!breeds() || (archive.restores() && !archive.has("generations"))) return;
     archive.serialize("generations", generations_);
-    archive.serialize("has_stalled", has_stalled_);
+    archive.serialize("is_round_due", is_round_due_);
   }
 
  private:
@@ -145,9 +145,13 @@ class IteratedLocalSearch final : public Colonies {
   }
 
   [[nodiscard]] Tour new_tour(int colony) const {
+    // Noise of this share of an edge's length reorders edges of similar lengths only. Tours that
+    // are to breed need more variety, above all in their long edges.
+    const double noise = breeds() ? 0.5 : 0.3;
     // The first start of a lone first colony has nothing to differ from.
-    return starting_tour(costs_, candidates(), first_colony_ + plan_.colonies + rounds_ > 1,
-                         plan_.first_patch_moves, stream_of(colony, Purpose::starting),
+    const bool is_alone = first_colony_ + plan_.colonies + rounds_ == 1;
+    return starting_tour(costs_, candidates(), is_alone ? 0 : noise, plan_.first_patch_moves,
+                         stream_of(colony, Purpose::starting),
                          plan_.colonies > 1 ? 1 : device_.threads());
   }
 
@@ -155,11 +159,9 @@ class IteratedLocalSearch final : public Colonies {
   void search(double progress) {
     const ProfileRange range("tsp: search round");
     const bool prepares = prepares_to_breed();
-    // Breeding anneals by itself, so its kicks only have to find gains.
-    const bool is_cold = breeds() && plan_.acceptance == Acceptance::anneal;
     for (int colony = 0; colony < plan_.colonies; ++colony)
-      settings_.data()[colony] = {breeds() ? !prepares : !descends(colony),
-                                  is_cold ? 0 : temperature(progress), borrowing(progress)};
+      settings_.data()[colony] = {breeds() ? !prepares : !descends(colony), temperature(progress),
+                                  borrowing(progress)};
     MoveSet moves = graph_.moves;
     // Chains of moves would take ten times as long, and leave the tours more alike.
     if (prepares) moves.depth = 1;
@@ -175,7 +177,7 @@ class IteratedLocalSearch final : public Colonies {
                         proposals_.data(),
                         tours_.update_device()});
     apply_proposals(searches, &Counts::trials);
-    has_stalled_ = false;
+    is_round_due_ = false;
   }
 
   /// An iteration that is a generation.
@@ -189,8 +191,8 @@ class IteratedLocalSearch final : public Colonies {
                   stream_of(0, Purpose::mating), proposals_.data());
     const auto changes =
         static_cast<double>(apply_proposals(breeding_jobs(), &Counts::other_tours));
-    has_stalled_ =
-        costs_.is_sparse || changes < min_changes_per_node * plan_.colonies * costs_.size;
+    is_round_due_ = generations_ % plan_.generations_per_round == 0 ||
+                    changes < min_changes_per_node * plan_.colonies * costs_.size;
   }
 
   /// Waits for the device, and ends the iteration. Returns the number of changes to all tours.
@@ -276,7 +278,7 @@ class IteratedLocalSearch final : public Colonies {
   int first_colony_;
   std::uint32_t rounds_;  ///< the iterations so far
   std::int64_t generations_ = 0;
-  bool has_stalled_ = false;  ///< whether the last iteration was a generation with few changes
+  bool is_round_due_ = false;  ///< in place of the next generation
   std::vector<Counts> counts_;
   ColonyTours tours_;
   std::optional<PheromoneStore> trails_;

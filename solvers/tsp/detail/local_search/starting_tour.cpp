@@ -5,13 +5,10 @@
 
 namespace halostep::tsp {
 
-Tour starting_tour(const Costs& costs, Candidates candidates, bool is_noisy, int patch_moves,
+Tour starting_tour(const Costs& costs, Candidates candidates, double noise, int patch_moves,
                    RandomStream random, int threads) {
-  // As a share of an edge's length: it reorders edges of similar lengths only.
-  constexpr double max_noise = 0.3;
   // A greedy tour uses few of the later candidates, and `greedy_tour` finds what else it needs.
   constexpr int greedy_candidates = 4;
-  const double noise = is_noisy ? max_noise : 0;
   std::vector<Edge> edges;
   for (int node = 0; node < costs.size; ++node) {
     for (const HalfEdge link :

@@ -8,7 +8,7 @@
 #include <halostep/core/detail/text/require.hpp>
 #include <halostep/solvers/tsp/detail/ants/ant_system.hpp>
 #include <halostep/solvers/tsp/detail/breeding/breeder.hpp>
-#include <halostep/solvers/tsp/detail/plan/time_model.hpp>
+#include <halostep/solvers/tsp/detail/plan/parts.hpp>
 
 namespace halostep::tsp {
 namespace {
@@ -94,109 +94,9 @@ int default_searches(int colonies, const TimeModel& model) {
   return clamp_to_int(searches, 1, INT32_MAX);
 }
 
-/// The stages of the bound that fit into its part of the time.
-Plan::Bound plan_bound(const TimeModel& model, const Costs& graph, bool is_timed) {
-  // The search needs the rough ascent's penalties, so that may take this share of a short search.
-  constexpr double rough_share = 0.12;
-  constexpr int max_rough_steps = 200;  // they nearly reach the bound, unless there are clusters
-  constexpr int min_rough_steps = 20;   // the penalties of a shorter ascent are worse than none
-  // The fine ascent fills up this share, at a pace that takes a fifth of the time while it lasts.
-  constexpr double share = 0.045;
-  constexpr double pace = 0.2;
-  constexpr double unnoticed_seconds = 0.02;  // a small problem without a time limit gets these
-  constexpr int max_fine_stages = 50;
-  constexpr int fine_steps = 200;
-  // A stage cannot be interrupted, so one that would take longer is left out.
-  constexpr double max_stage_seconds = 5;
-
-  const bool is_matrix = graph.metric == Metric::matrix;
-  const double edges = model.nodes * (is_matrix ? 9 : 6.5);
-  const double gpu_step = TimeModel::ascent_barriers + TimeModel::gpu_ascent_per_edge * edges;
-  const double cpu_step = TimeModel::ascent_per_edge * edges;
-  Plan::Bound bound{model.on_gpu() && 2 * gpu_step < cpu_step, {}, {}, 0};
-  const double step = bound.on_gpu ? gpu_step : cpu_step;
-  const double pricing = is_matrix ? TimeModel::pricing_per_pair * model.nodes * model.nodes
-                                   : TimeModel::pricing_per_node * model.nodes;
-
-  const double rough_time = rough_share * model.seconds - pricing;
-  const int stages = rough_time >= 2 * pricing + max_rough_steps * step ? 2 : 1;
-  // On a GPU the steps cost far less than the 1-tree that follows them, and are always worth it.
-  const int steps = clamp_to_int(std::max(rough_time - pricing, bound.on_gpu ? pricing : 0) / step,
-                                 0, max_rough_steps);
-  if (steps >= min_rough_steps) bound.rough = {stages, steps / stages};
-  const double left = std::max(share * model.seconds, is_timed ? 0 : unnoticed_seconds) -
-                      (1 + stages) * pricing - steps * step;
-  const double stage_time = pricing + fine_steps * step;
-  // A fine ascent starts afresh, and gains only if it is much longer than the rough one.
-  if (left >= 2 * stage_time && stage_time <= max_stage_seconds)
-    bound.fine = {clamp_to_int(left / stage_time, 0, max_fine_stages), fine_steps};
-  bound.progress_per_stage =
-      std::min(stage_time / pace / model.seconds, 0.5 / (bound.fine.stages + 1));
-  return bound;
-}
-
-/// The colonies for edge assembly.
-int default_population(const TimeModel& model, const Costs& graph) {
-  if (graph.is_sparse) {
-    // There, the time goes into patching.
-    constexpr double moves_per_node = 15;
-    constexpr int min_colonies = 12;
-    constexpr int max_colonies = 64;
-    return clamp_to_int(model.seconds / model.patch_time(moves_per_node * model.nodes),
-                        min_colonies, max_colonies);
-  }
-  // A colony needs this many generations, of which the first 35 stand for its start. The more
-  // colonies there are, the less another adds, and the more slower cooling does.
-  const auto generations_for = [](double colonies) { return 100 + colonies * colonies / 150; };
-  // Beyond these, the tours no longer get shorter.
-  constexpr int max_colonies = 1024;
-  const double useful = std::max(model.nodes / 8, 32.0);
-  // The tours of all colonies take about 40 bytes for each node on the device, and 12 on the host.
-  constexpr double max_total_nodes = 3e7;
-  const double generations = model.seconds / model.generation_time();
-  const double limit = std::min({useful, max_total_nodes / model.nodes, 1.0 * max_colonies});
-  int colonies = 1;
-  while (colonies + 1 <= limit && (colonies + 1) * generations_for(colonies + 1) <= generations)
-    ++colonies;
-  return colonies;
-}
-
-/// Edge assembly needs enough colonies and generations. An option that only shapes the search of a
-/// single colony shows that the user wants that search.
-Crossover default_crossover(const Options& options, const TimeModel& model, const Costs& graph) {
-  constexpr int min_colonies = 10;
-  constexpr int min_generations = 100;
-  constexpr int min_nodes = 100;  // local search alone solves smaller problems at once
-  const int affordable = default_population(model, graph);
-  const int colonies = options.colonies.value_or(affordable);
-  const bool suits = options.migration == Migration::ring && !options.ants &&
-                     options.acceptance == Acceptance::anneal && !options.local_search &&
-                     options.iterations.value_or(min_generations) >= min_generations &&
-                     (model.nodes >= min_nodes || graph.is_sparse) && colonies >= min_colonies &&
-                     colonies <= 2 * affordable;
-  return suits ? Crossover::edge_assembly : Crossover::partition;
-}
-
-void plan_breeding(Plan& plan, const Options& options, const TimeModel& model, const Costs& graph) {
-  // On a CPU, a round of kicks then costs a few generations.
-  constexpr double nodes_per_evaluation = 8;
-  // Slower cooling than this gains nothing.
-  constexpr double min_generations = 200;
-  constexpr double nodes_per_generation = 8;
-  plan.colonies = options.colonies.value_or(std::max(default_population(model, graph), 2));
-  require(model.nodes * plan.colonies <= INT32_MAX,
-          "{} colonies are too many for edge assembly crossover on this many cities",
-          plan.colonies);
-  const double work = model.nodes / nodes_per_evaluation;
-  plan.ants = options.ants.value_or(clamp_to_int(
-      std::max(work / Round::work_per_search, model.warps() / plan.colonies), 1, INT32_MAX));
-  if (!options.ants) plan.search_work = clamp_to_int(work, 1, Round::work_per_search);
-  plan.max_generations =
-      clamp_to_int(std::max(model.nodes / nodes_per_generation, min_generations), 1, INT32_MAX);
-}
-
-/// A directed graph starts from patched assignments. On a sparse network, patching is the main
-/// search: the starting tours get a third of the time, and about forty rounds the rest.
+/// The few colonies of a directed graph without breeding start from patched assignments. On a
+/// sparse network, patching is the main search: the starting tours get a third of the time, and
+/// about forty rounds the rest.
 void plan_patching(Plan& plan, const TimeModel& model, const Costs& graph) {
   constexpr double rounds = 40;
   // More than these are better spent on other colonies, or would delay a stop for too long.
@@ -207,9 +107,10 @@ void plan_patching(Plan& plan, const TimeModel& model, const Costs& graph) {
     plan.first_patch_moves =
         clamp_to_int(std::min(moves / 3, max_first_moves_per_node * model.nodes), 1, max_moves);
     plan.patch_moves = clamp_to_int(std::min(moves * 2 / 3 / rounds, model.nodes), 1, max_moves);
-  } else if (graph.directed) {
-    // An assignment has up to one subtour for every four nodes.
-    plan.first_patch_moves = clamp_to_int(model.nodes / 4, 1, max_moves);
+  } else if (graph.directed && plan.crossover == Crossover::partition) {
+    // An assignment has up to one subtour for every four nodes. There, the other searches are
+    // strong.
+    plan.first_patch_moves = clamp_to_int(std::min(moves / 8, model.nodes / 4), 1, max_moves);
   }
 }
 
@@ -279,7 +180,8 @@ Plan Plan::choose(const Options& options, Machine machine, const Costs& graph) {
   if (!is_timed) machine.threads = 1;
   const TimeModel model{
       machine, 1.0 * graph.size,
-      is_timed ? *options.seconds : std::min(usual, options.seconds.value_or(usual))};
+      is_timed ? *options.seconds : std::min(usual, options.seconds.value_or(usual)),
+      TimeModel::breeding_effort_for(graph)};
 
   Plan plan{};
   plan.method = options.method == Method::automatic ? Method::ils : options.method;

@@ -24,6 +24,8 @@ struct Plan {
   int first_patch_moves;                   ///< for each starting tour: see patching.hpp
   int patch_moves;                         ///< for each colony in each round, on a sparse network
   Crossover crossover;
+  // For Crossover::edge_assembly:
+  int generations_per_round;
   int max_generations;  ///< the breeding ends after these, or else with the search
 
   struct Ascent {

@@ -46,6 +46,14 @@ struct TimeModel {
   Plan::Machine machine;
   double nodes;
   double seconds;  ///< the time to plan for
+  double breeding_effort;
+
+  /// How many times longer breeding takes than for points. A matrix is read at random places. With
+  /// asymmetric distances the tours also differ in more edges, and need more generations.
+  static double breeding_effort_for(const Costs& graph) {
+    if (graph.directed && !graph.is_sparse) return 6;
+    return graph.metric == Metric::matrix ? 1.5 : 1;
+  }
 
   [[nodiscard]] bool on_gpu() const { return machine.gpu_multiprocessors > 0; }
   [[nodiscard]] double warps() const { return machine.gpu_multiprocessors * Round::resident_warps; }
@@ -66,9 +74,9 @@ struct TimeModel {
 
   /// For each colony.
   [[nodiscard]] double generation_time() const {
-    if (!on_gpu()) return children_per_node * nodes / machine.threads;
-    return nodes *
-           (children_per_node * breeding_slowdown / warps() + rebuild_per_node / machine.threads);
+    const double children = children_per_node * breeding_effort;
+    if (!on_gpu()) return children * nodes / machine.threads;
+    return nodes * (children * breeding_slowdown / warps() + rebuild_per_node / machine.threads);
   }
 
   [[nodiscard]] double iteration_time(const Plan& plan) const {
@@ -77,8 +85,9 @@ struct TimeModel {
       const double round = search_time(jobs) * plan.search_work / Round::work_per_search +
                            patch_time(1.0 * plan.colonies * plan.patch_moves);
       if (plan.crossover == Crossover::partition) return round + round_per_node * nodes;
-      // Up to every other iteration is a round.
-      return plan.colonies * generation_time() + round * (plan.patch_moves > 0 ? 0.5 : 0.15);
+      // Late in the search, more rounds are taken than were planned.
+      return plan.colonies * generation_time() +
+             round * std::max(1.0 / (1 + plan.generations_per_round), 0.2);
     }
     if (plan.local_search == LocalSearch::none)
       return time_for(jobs, ant_step * nodes, ant_slowdown) + pheromone_update;
