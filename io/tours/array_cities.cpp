@@ -43,6 +43,9 @@ ArrayTable open_cities(const TablePath& path, const std::string& name_column,
   const WantedColumn names{lower_case(name_column), WantedColumn::Kind::optional_text};
   require(table.has(names), "{} has no dataset \"{}\" for the names", path.text(),
           excerpt(name_column));
+  require(
+      std::ranges::count(coordinate_columns(is_geographic), names.name, &WantedColumn::name) == 0,
+      "{}: \"{}\" holds a coordinate, and cannot also give the names", path.text(), names.name);
   table.select(names);
   return table;
 }

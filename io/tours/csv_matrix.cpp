@@ -31,6 +31,19 @@ char separator_of(std::string_view text) {
   return ' ';
 }
 
+/// NaN for an empty cell.
+double distance_in(std::string_view cell, CsvNumbers& numbers, const std::string& file_name,
+                   std::int64_t line, std::size_t column) {
+  if (cell.empty()) return NAN;
+  if (marks_no_road(cell)) return INFINITY;
+  const std::optional<double> weight = numbers.read(cell, line);
+  if (weight && *weight >= 0) return *weight;
+  fail_at(file_name, line,
+          fmt::format("distance {} is \"{}\", but it must be a finite number{}, and not negative; "
+                      "for no road, write inf",
+                      column + 1, excerpt(cell), weight ? "" : numbers.mismatch(cell)));
+}
+
 /// A row that has lost cells must not pass for one with missing roads, so it may stop early only in
 /// a triangle that is wholly empty. `written` has the number of distances in each row.
 void require_whole_rows(std::span<const double> weights, std::span<const std::size_t> written,
@@ -69,18 +82,8 @@ CityFile parse_csv_matrix(std::string_view text, const std::string& file_name,
     rows.cells.resize(shape.width);
     for (std::size_t column = 0; column < size; ++column) {
       if (column == row) continue;
-      const std::string_view cell = rows.cells[shape.width - size + column];
-      const std::optional<double> weight = cell.empty()          ? NAN
-                                           : marks_no_road(cell) ? INFINITY
-                                                                 : numbers.read(cell, rows.line);
-      if (!weight || *weight < 0) {
-        fail_at(file_name, rows.line,
-                fmt::format(
-                    "distance {} is \"{}\", but it must be a finite number{}, and not negative; "
-                    "for no road, write inf",
-                    column + 1, excerpt(cell), weight ? "" : numbers.mismatch(cell)));
-      }
-      file.cities.weights[row * size + column] = *weight;
+      file.cities.weights[row * size + column] = distance_in(
+          rows.cells[shape.width - size + column], numbers, file_name, rows.line, column);
     }
   }
   numbers.check(file_name, separator);
@@ -89,6 +92,11 @@ CityFile parse_csv_matrix(std::string_view text, const std::string& file_name,
   require_whole_rows(file.cities.weights, written, shape.lines, file_name);
   fill_empty_cells(file.cities.weights);
   require_at(!shape.is_cut_short(), file_name, shape.lines.back(), "this row is cut short");
+  if (shape.may_have_corner)
+    file.warnings.push_back(fmt::format(
+        "{}: the first row and column are read as distances; if they number the cities, write a "
+        "word into their first cell",
+        file_line(file_name, shape.lines.front())));
   file.heading = "name";
   for (const std::string& name : file.names)
     file.rows.push_back(spreadsheet_cell(name, file.separator));

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <set>
+#include <span>
 
 #include <halostep/core/cities.hpp>
 #include <halostep/core/detail/text/require.hpp>
@@ -22,6 +23,7 @@ struct MatrixShape {
   std::vector<std::string> second_column;
   bool ends_short = false;          ///< whether the last row lacks its diagonal
   bool has_corner = false;          ///< whether numbers name the cities both above and beside
+  bool may_have_corner = false;     ///< whether they may do, but are read as distances
   std::vector<std::int64_t> lines;  ///< of each data row
   std::size_t width = 0;            ///< cells in the longest data row
 
@@ -73,10 +75,14 @@ struct MatrixShape {
   ///     equal cells.
   void drop_numeric_header() {
     if (lines.size() < 3) return;
-    has_corner = width == lines.size() && !is_csv_number(first_row[0]) &&
-                 is_csv_number(second_column[1]) &&
-                 std::is_permutation(first_row.begin() + 1, first_row.end(),
-                                     first_column.begin() + 1, first_column.end());
+    const bool repeats_names = width == lines.size() && !is_csv_number(first_row[0]) &&
+                               std::is_permutation(first_row.begin() + 1, first_row.end(),
+                                                   first_column.begin() + 1, first_column.end());
+    // A symmetric matrix without names does that too, if its diagonal holds no numbers.
+    const std::optional<double> first_name = first_of_rising_names();
+    has_corner = repeats_names && (is_csv_number(second_column[1]) || first_name == 0 ||
+                                   (is_name(first_row[0]) && first_row[0] != second_column[1]));
+    may_have_corner = repeats_names && !has_corner && first_name;
     const bool is_extra = lines.size() == width + 1 &&
                           std::ranges::all_of(first_row, is_csv_number) &&
                           first_column[1] == second_column[2];
@@ -85,6 +91,20 @@ struct MatrixShape {
     first_column.erase(first_column.begin());
     second_column.erase(second_column.begin());
     lines.erase(lines.begin());
+  }
+
+  /// The second cell of the first row, if the cells from there on are three or more whole numbers
+  /// that rise.
+  [[nodiscard]] std::optional<double> first_of_rising_names() const {
+    if (first_row.size() < 4) return std::nullopt;
+    std::vector<double> numbers;
+    for (const std::string& cell : std::span(first_row).subspan(1)) {
+      if (cell.empty() || !std::ranges::all_of(cell, is_digit)) return std::nullopt;
+      numbers.push_back(CsvNumbers().read(cell, 1).value_or(0));
+    }
+    if (std::ranges::adjacent_find(numbers, std::greater_equal()) != numbers.end())
+      return std::nullopt;
+    return numbers.front();
   }
 
   static bool is_name(const std::string& cell) {

@@ -13,8 +13,8 @@ namespace halostep::tsp {
 /// integers or infinite. Not collective.
 bool has_integer_distances(const Cities& cities);
 
-/// The very large number with which a matrix seems to mark missing roads: its longest finite
-/// distance, if that is at least ten times every other. Not collective.
+/// The very large number from which a matrix's distances seem to mark missing roads: the least of
+/// its up to three longest finite ones that is at least ten times all below it. Not collective.
 std::optional<double> stand_in_for_no_road(const Cities& cities);
 
 /// The distance from each city of a tour to the next, in the problem's unit. The last is the

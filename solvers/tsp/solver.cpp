@@ -118,8 +118,9 @@ class Solver::Run {
  private:
   /// Collective.
   void create_bound(const Device& device, const State* saved) {
-    comm_.collective_try(
-        [&] { bound_.emplace(device, graph_, plan_, options_.is_interrupted, saved); });
+    comm_.collective_try([&] {
+      bound_ = std::make_unique<LowerBound>(device, graph_, plan_, options_.is_interrupted, saved);
+    });
   }
 
   /// Sets up the search, or resumes it. Collective.
@@ -246,7 +247,7 @@ class Solver::Run {
   Graph graph_;
   Plan plan_;
   History history_;
-  std::optional<LowerBound> bound_;
+  std::unique_ptr<LowerBound> bound_;
   std::unique_ptr<Colonies> colonies_;
   std::unique_ptr<IslandModel> islands_;
   Cost best_cost_ = 0;  ///< of this rank's colonies

@@ -41,7 +41,7 @@ def test_a_tour_that_needs_a_missing_road_fails_and_names_the_leg(on_cpu):
 
 
 @pytest.mark.parametrize("text, length, warning", [
-    (DEAD_END.format(9999), 10005, 'from "d" to "a" with the very large distance 9999'),
+    (DEAD_END.format(9999), 10005, 'from "d" to "a" with a very large distance of 9999'),
     (DEAD_END.format(0), 2, "many distances are 0, which counts as a free road")])
 def test_a_number_that_seems_to_mean_no_road_gets_a_warning(on_cpu, text, length, warning):
     Path("a.csv").write_text(text)

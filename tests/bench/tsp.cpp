@@ -123,7 +123,7 @@ Measure mean_of(int seeds, const Options& given, bool to_optimum = false) {
 
 Measure mappings(int colonies) {
   return [=](const Device& device, const Instance& instance) {
-    Graph graph(instance.problem, device.threads());
+    const Graph graph(instance.problem, device.threads());
     const Plan plan = Plan::choose({.method = Method::mmas, .colonies = colonies, .iterations = 1},
                                    {1, 1}, graph.costs());
     const AntSystem system({device, graph, plan, {}, 0});

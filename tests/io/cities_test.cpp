@@ -127,6 +127,18 @@ TEST(CsvMatrix, AnEmptyCellOrAMarkIsAMissingRoad) {
               ElementsAre(0, 1, none, 2, 0, none, 3, 4, 0));
 }
 
+TEST(CsvMatrix, NumberedCitiesWithABlankDiagonalAreRecognisedOrWarnedOf) {
+  for (const char* text :
+       {",0,1,2\n0,,5,\n1,5,,7\n2,6,7,\n", "from,4,8,9\n4,NA,5,NA\n8,5,NA,7\n9,6,7,NA\n"})
+    EXPECT_THAT(parse_csv_matrix(text, "a").cities.weights,
+                ElementsAre(0, 5, INFINITY, 5, 0, 7, 6, 7, 0))
+        << text;
+  const CityFile unclear = parse_csv_matrix(",1,2,3\n1,,5,6\n2,5,,7\n3,6,7,\n", "a");
+  EXPECT_EQ(unclear.cities.size(), 4);
+  EXPECT_THAT(unclear.warnings,
+              testing::Contains(testing::HasSubstr("a:1: the first row and column")));
+}
+
 TEST(CsvMatrix, AMistakeIsRefusedWithItsLine) {
   expect_refusals(
       csv_matrix,

@@ -31,7 +31,7 @@ std::string search_text(const Result& result) {
 std::string bound_text(const Result& result, const LengthFormat& format) {
   if (std::isinf(result.lower_bound)) return "none: every route takes a missing road";
   const std::string bound = format.text(result.lower_bound);
-  if (std::isinf(result.gap_bound())) return bound + "; no route is shorter";
+  if (std::isinf(result.gap_bound())) return bound + ", which says nothing about this route";
   // The bound on lengths that are not whole numbers stays below them by the rounding of the costs.
   constexpr double rounding = 1e-7;
   const bool is_solved = result.ending == Ending::optimal || result.ending == Ending::exhausted;

@@ -6,15 +6,16 @@
 namespace halostep::tsp {
 namespace {
 
-/// Such as `the leg from "a" to "b" and 2 more`, for the legs of one length, or "" if there is
-/// none.
+/// Such as `the leg from "a" to "b" and 2 more`, for the legs whose lengths are from `least` to
+/// `most`, or "" if there is none.
 std::string legs_text(const Problem& problem, std::span<const int> tour, const CityFile& file,
-                      double length) {
+                      double least, double most) {
+  const auto is_meant = [&](double leg) { return leg >= least && leg <= most; };
   std::vector<double> legs = leg_lengths(problem, tour);
   if (problem.open || tour.size() == 1) legs.pop_back();
-  const auto count = std::ranges::count(legs, length);
+  const auto count = std::ranges::count_if(legs, is_meant);
   if (count == 0) return "";
-  const std::size_t first = std::ranges::find(legs, length) - legs.begin();
+  const std::size_t first = std::ranges::find_if(legs, is_meant) - legs.begin();
   return fmt::format("the leg from {} to {}{}", city_text(file, tour[first]),
                      city_text(file, tour[(first + 1) % tour.size()]),
                      count > 1 ? fmt::format(" and {} more", count - 1) : "");
@@ -31,6 +32,20 @@ bool has_many_zeros(const Cities& cities) {
   return zeros > max_share * others && zeros < others;
 }
 
+/// For each city, whether a road leads to it, and whether one leaves it.
+std::array<std::vector<char>, 2> roads_at_stops(const Cities& cities) {
+  const int size = cities.size();
+  std::vector<char> is_reached(size);
+  std::vector<char> is_left(size);
+  auto weight = cities.weights.begin();
+  for (int from = 0; from < size; ++from) {
+    for (int to = 0; to < size; ++to) {
+      if (!std::isinf(*weight++) && from != to) is_left[from] = is_reached[to] = 1;
+    }
+  }
+  return {is_reached, is_left};
+}
+
 }  // namespace
 
 std::string city_text(const CityFile& file, int city) {
@@ -41,14 +56,7 @@ std::string city_text(const CityFile& file, int city) {
 void require_roads_at_every_stop(const Problem& problem, const CityFile& file) {
   const int size = problem.cities.size();
   if (problem.cities.metric != Metric::matrix || size == 1) return;
-  std::vector<char> is_reached(size);
-  std::vector<char> is_left(size);
-  auto weight = problem.cities.weights.begin();
-  for (int from = 0; from < size; ++from) {
-    for (int to = 0; to < size; ++to) {
-      if (!std::isinf(*weight++) && from != to) is_left[from] = is_reached[to] = 1;
-    }
-  }
+  const auto [is_reached, is_left] = roads_at_stops(problem.cities);
   // A path may have one stop of each kind, at its ends.
   std::optional<int> start = problem.start;
   std::optional<int> end = problem.end;
@@ -71,7 +79,7 @@ void require_roads_at_every_stop(const Problem& problem, const CityFile& file) {
 std::string missing_road_failure(const Problem& problem, const Result& result,
                                  const CityFile& file) {
   if (!std::isinf(result.length)) return "";
-  const std::string legs = legs_text(problem, result.tour, file, result.length);
+  const std::string legs = legs_text(problem, result.tour, file, INFINITY, INFINITY);
   if (legs.empty()) return "";
   return fmt::format(
       "there is no road for {}; {}", legs,
@@ -84,13 +92,14 @@ std::string missing_road_warning(const Problem& problem, std::span<const int> to
                                  const CityFile& file) {
   if (problem.cities.metric != Metric::matrix) return "";
   if (const std::optional<double> large = stand_in_for_no_road(problem.cities)) {
-    if (const std::string legs = legs_text(problem, tour, file, *large); !legs.empty())
+    if (const std::string legs = legs_text(problem, tour, file, *large, INFINITY); !legs.empty())
       return fmt::format(
-          "the route takes {} with the very large distance {}, which seems to mean a missing road; "
+          "the route takes {} with a very large distance of {} or more, which seems to mean a "
+          "missing road; "
           "write inf for those to make this an error",
           legs, *large);
   }
-  const std::string legs = legs_text(problem, tour, file, 0);
+  const std::string legs = legs_text(problem, tour, file, 0, 0);
   if (legs.empty() || !has_many_zeros(problem.cities)) return "";
   return fmt::format(
       "many distances are 0, which counts as a free road, and the route takes {}; for a missing "

@@ -124,6 +124,20 @@ TEST_P(LowerBounds, AllowForRoutesThatPartCoincidentCities) {
   EXPECT_EQ(result.ending == Ending::optimal, result.length == 0);
 }
 
+TEST_P(LowerBounds, HugeDistancesOfSeveralSizesGiveNoFalseProof) {
+  for (const int sizes : {2, 3, 6}) {
+    test::Random random(sizes);
+    Problem problem{test::random_cities(Metric::matrix, 12, random)};
+    for (int i = 1; i <= sizes; ++i) problem.cities.weights[i] = 1e13 * i;
+    const Result result = test::checked_search(MPI_COMM_WORLD, device, problem,
+                                               {.colonies = 1, .ants = 1, .iterations = 12});
+    const double optimum = test::reference_optimum(problem);
+    EXPECT_LE(result.lower_bound, optimum);
+    // Up to three are taken for marks of missing roads. More leave the other distances no bits.
+    EXPECT_TRUE(sizes <= 3 ? result.length == optimum : result.ending != Ending::optimal);
+  }
+}
+
 TEST_P(LowerBounds, ATourThatMeetsTheBoundEndsALongSearch) {
   const Result result = test::checked_search(MPI_COMM_WORLD, device, {test::lattice(12, 0.1)},
                                              {.colonies = 1, .ants = 2, .seconds = 1000});

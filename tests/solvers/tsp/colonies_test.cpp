@@ -99,7 +99,7 @@ TEST_P(Colonies, TheBestTourReachesEveryColonyUnlessTheyAreIndependent) {
 }
 
 TEST_P(Colonies, AMigrantsEdgesGetPheromoneInTheNextIteration) {
-  Graph graph(scattered(), 1);
+  const Graph graph(scattered(), 1);
   const Options blind{
       .method = Method::mmas, .ants = 1, .beta = 0, .persistence = 0.8, .iterations = 1};
   const Plan plan = Plan::choose(blind, {0, 1}, graph.costs());

@@ -41,8 +41,9 @@ struct AscentKernel {
   template <class Function>
   __device__ static void each(std::size_t first, std::size_t end, const Function& function) {
     const auto threads = static_cast<int>(gridDim.x) * ascent_block_threads;
+    const auto last = static_cast<int>(end) - 1;
     for (auto i = static_cast<int>(first + blockIdx.x * ascent_block_threads + threadIdx.x);
-         i < static_cast<int>(end); i += threads)
+         i <= last; i += threads)
       function(i);
   }
   __device__ static void barrier() { cooperative_groups::this_grid().sync(); }

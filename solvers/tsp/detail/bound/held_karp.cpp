@@ -28,16 +28,16 @@ HeldKarp::HeldKarp(Device device, const Costs& costs, std::vector<Edge> likely, 
   // Of a matrix's many likely edges, those with the lowest reduced costs are enough.
   constexpr int kept_for_matrix = 12;
   if (costs.metric == Metric::matrix)
-    pool_ = alpha_nearest_edges(costs, pool_, alpha_nearness(*tree_, penalties_, pool_, threads),
+    pool_ = alpha_nearest_edges(costs, pool_, alpha_nearness(tree_, penalties_, pool_, threads),
                                 std::max(kept_for_matrix, degree));
   first_edges_ = pool_.size();
-  scales_ = AscentScales(costs, tree_->spanning_edges).items;
+  scales_ = AscentScales(costs, tree_.spanning_edges).items;
 }
 
 void HeldKarp::price(int threads) {
   tree_ = minimum_one_tree(costs_, penalties_, pool_, neighbours_, threads);
-  bound_ = std::max(bound_, tree_->bound);
-  pool_.insert(pool_.end(), tree_->found_edges.begin(), tree_->found_edges.end());
+  bound_ = std::max(bound_, tree_.bound);
+  pool_.insert(pool_.end(), tree_.found_edges.begin(), tree_.found_edges.end());
 }
 
 void HeldKarp::run_stage(int steps, double first_size, double last_size, int threads,
@@ -75,8 +75,8 @@ std::vector<std::vector<HalfEdge>> HeldKarp::candidates(std::span<const int> cou
   const std::span edges =
       std::span(pool_).first(std::min(first_edges_ + added_edges, pool_.size()));
   const std::vector<Cost> alphas =
-      alpha_nearness(tree_ && penalties == penalties_
-                         ? *tree_
+      alpha_nearness(!tree_.spanning_edges.empty() && penalties == penalties_
+                         ? tree_
                          : minimum_one_tree(costs_, penalties, edges, neighbours_, threads),
                      penalties, edges, threads);
   std::vector<std::vector<HalfEdge>> lists;
@@ -95,7 +95,7 @@ void HeldKarp::serialize(const StateArchive& archive) {
   archive.serialize("cost", std::span<Cost>(halves));
   if (!archive.restores()) return;
   bound_ = halves[0] * half_word + halves[1];
-  tree_.reset();
+  tree_ = {};
   for (const Edge& edge : added)
     pool_.push_back({edge.a, edge.b, costs_.unpenalised(edge.a, edge.b)});
 }

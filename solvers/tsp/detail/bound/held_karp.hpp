@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include <halostep/core/detail/state/state_archive.hpp>
 #include <halostep/solvers/tsp/detail/bound/ascent.hpp>
 #include <halostep/solvers/tsp/detail/bound/foreign_neighbours.hpp>
@@ -49,7 +47,7 @@ class HeldKarp {
   std::vector<Cost> penalties_;
   std::vector<Edge> pool_;  ///< with unpenalised costs
   std::size_t first_edges_ = 0;
-  std::optional<OneTree> tree_;  ///< for the present penalties, unless they were restored
+  OneTree tree_{};  ///< for the present penalties; it has no edges if they were restored
   Cost bound_ = 0;
   std::vector<AscentScales::Item> scales_;
 };

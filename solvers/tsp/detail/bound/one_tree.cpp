@@ -31,6 +31,18 @@ void add_special_edges(const Costs& costs, std::span<const Cost> penalties,
   }
 }
 
+/// The edges between partners cost only their penalties.
+void add_partner_edges(const Costs& costs, std::span<const Cost> penalties, DisjointSets& sets,
+                       OneTree& tree) {
+  for (int node = 0; node < costs.size; ++node) {
+    const int partner = costs.partner(node);
+    if (partner < node) continue;
+    tree.bound += penalties[node] + penalties[partner];
+    if (node != tree.special && partner != tree.special && sets.join(node, partner))
+      tree.spanning_edges.push_back({node, partner, fixed_edge_cost});
+  }
+}
+
 void remove_repeats(std::vector<Edge>& edges) {
   const auto ends = [](const Edge& edge) {
     return std::pair{std::min(edge.a, edge.b), std::max(edge.a, edge.b)};
@@ -49,13 +61,7 @@ OneTree minimum_one_tree(const Costs& costs, std::span<const Cost> penalties,
   add_special_edges(costs, penalties, edges, tree);
 
   DisjointSets sets(costs.size);
-  for (int node = 0; node < costs.size; ++node) {
-    const int partner = costs.partner(node);
-    if (partner < node) continue;
-    tree.bound += penalties[node] + penalties[partner];
-    if (node != special && partner != special && sets.join(node, partner))
-      tree.spanning_edges.push_back({node, partner, fixed_edge_cost});
-  }
+  add_partner_edges(costs, penalties, sets, tree);
   std::vector<Edge> live;
   live.reserve(edges.size());
   for (const auto [a, b, cost] : edges) {

@@ -26,10 +26,9 @@ class Subtours {
   /// Scratch memory. It need not be initialised.
   struct Memory {
     std::array<Segment, max_cuts + 1> segments;  ///< the last is a sentinel
-    std::array<std::array<std::uint8_t, 2>, max_cuts> adjacent;
+    std::array<std::array<std::int16_t, 2>, max_cuts> adjacent;
     std::array<int, max_cuts> sizes;  ///< of each subtour
   };
-  static_assert(max_cuts <= UINT8_MAX);
 
   /// `order` lists the nodes of A, and `tour_nodes` is its inverse.
   HALOSTEP_HOST_DEVICE Subtours(const Costs& costs, const int* order, const TourNode* tour_nodes,
@@ -191,7 +190,7 @@ class Subtours {
   HALOSTEP_HOST_DEVICE void label() {
     warp::each(2 * cuts_, [&](int end) {
       const Segment* other = find(place_of(tour_nodes_[link_of(end).node()].position));
-      memory_.adjacent[end / 2][end % 2] = static_cast<std::uint8_t>(other - segments());
+      memory_.adjacent[end / 2][end % 2] = static_cast<std::int16_t>(other - segments());
       if (end % 2 == 0) segments()[end / 2].subtour = -1;
     });
     int labels = 0;

@@ -110,9 +110,12 @@ double Graph::lower_length(Cost bound) const {
 }
 
 bool Graph::meets(Cost tour, Cost bound) const {
+  if (!scale_.is_faithful(tour)) return false;
   if (has_integers_ && scale_.keeps_integers() && std::isfinite(length_of(tour)))
     return length_of(tour) <= lower_length(bound);
-  return tour - size() <= bound && grouping_slack_ == 0;
+  // Each cost is rounded by under a unit. That proves nothing if the tour itself costs little more.
+  constexpr Cost min_units_per_leg = 1'000'000;
+  return tour - size() <= bound && tour >= min_units_per_leg * size() && grouping_slack_ == 0;
 }
 
 std::vector<Cost> Graph::penalties() const {

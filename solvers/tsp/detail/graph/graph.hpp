@@ -35,7 +35,7 @@ class Graph {
   /// cities, even one that parts the cities of a group.
   [[nodiscard]] double lower_length(Cost bound) const;
   /// Whether a tour of this cost is optimal by that bound: exactly for integer distances that the
-  /// costs hold, and otherwise to within the costs' rounding.
+  /// costs hold, and otherwise to within the costs' rounding, if that is under a millionth.
   [[nodiscard]] bool meets(Cost tour, Cost bound) const;
 
   /// The cities in visiting order. A closed tour begins at the problem's start, or else at city 0.

@@ -40,29 +40,41 @@ LongestDistances longest_distances(const Cities& cities) {
   for (std::size_t from = 0; from < count; ++from) {
     for (std::size_t to = 0; to < count; ++to) {
       const double weight = cities.weights[from * count + to];
-      if (from == to || weight <= top.second) continue;
+      if (from == to || weight < top.values.back().distance) continue;
       if (std::isinf(weight)) {
         ++top.infinities;
-      } else if (weight > top.first) {
-        top = {weight, top.first, 1, top.infinities};
-      } else if (weight == top.first) {
-        ++top.firsts;
-      } else {
-        top.second = weight;
+        continue;
       }
+      auto* const place = std::ranges::find_if(
+          top.values,
+          [&](const LongestDistances::Value& value) { return value.distance <= weight; });
+      if (place->distance < weight) {
+        std::shift_right(place, top.values.end(), 1);
+        *place = {weight, 0};
+      }
+      ++place->entries;
     }
   }
   return top;
 }
 
+int LongestDistances::above_gap(double ratio) const {
+  for (auto above = static_cast<int>(values.size()) - 1; above > 0; --above) {
+    const double below = values[above].distance;
+    if (below > 0 && values[above - 1].distance >= ratio * below) return above;
+  }
+  return 0;
+}
+
 std::optional<double> stand_in_for_no_road(const Cities& cities) {
   if (cities.metric != Metric::matrix) return std::nullopt;
   const LongestDistances top = longest_distances(cities);
-  return top.first_is_a_mark() ? std::optional(top.first) : std::nullopt;
+  const int marks = top.above_gap(LongestDistances::mark_ratio);
+  return marks > 0 ? std::optional(top.values[marks - 1].distance) : std::nullopt;
 }
 
 double distance_bound(const Cities& cities) {
-  if (cities.metric == Metric::matrix) return longest_distances(cities).first;
+  if (cities.metric == Metric::matrix) return longest_distances(cities).values[0].distance;
   std::vector<Vector3> points = cities.points;
   for (Vector3& point : points) point = embed(cities.metric, point);
   const Bounds bounds = Bounds::of(points);

@@ -15,16 +15,19 @@ double distance_bound(const Cities& cities);
 
 /// The top of the range of a matrix, without its diagonal.
 struct LongestDistances {
-  double first = 0;         ///< the longest that is finite
-  double second = 0;        ///< the longest below that
-  std::int64_t firsts = 0;  ///< the entries that equal the first
+  struct Value {
+    double distance = 0;
+    std::int64_t entries = 0;
+  };
+  /// The longest finite distances that differ, in falling order, and then zeros. A matrix that was
+  /// put together from several sources may have up to three different marks for a missing road.
+  std::array<Value, 4> values;
   std::int64_t infinities = 0;
 
-  /// Whether the first is so far above the rest that it must stand for a missing road.
-  [[nodiscard]] bool first_is_a_mark() const {
-    constexpr double min_ratio = 10;
-    return second > 0 && first >= min_ratio * second;
-  }
+  /// How many of the values lie above the last gap of this ratio, or 0 if there is no such gap.
+  [[nodiscard]] int above_gap(double ratio) const;
+  /// A value that is this many times all lower ones seems to stand for a missing road.
+  static constexpr double mark_ratio = 10;
 };
 LongestDistances longest_distances(const Cities& cities);
 

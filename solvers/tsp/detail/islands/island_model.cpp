@@ -104,6 +104,7 @@ std::vector<Tour> IslandModel::best_tours(int count) const {
     chosen.resize(count);
   }
   std::vector<Tour> tours;
+  tours.reserve(chosen.size());
   for (const int colony : chosen) tours.push_back(colonies_->best(colony));
   return tours;
 }
@@ -143,7 +144,7 @@ Tour IslandModel::final_tour() const {
   const ProfileRange range("tsp: final merge");
   const bool merges = migration_ != Migration::none;
   // The rest of a large population would add little but time.
-  const int max_merged_colonies = std::clamp(2'000'000 / costs_.size, 8, 128);
+  const int max_merged_colonies = std::clamp(1'000'000 / costs_.size, 8, 128);
   const Tour mine = merges ? merge_all(costs_, best_tours(max_merged_colonies), threads_)
                            : colonies_->best(best_colony());
   const auto tour_of = [&](int rank) {

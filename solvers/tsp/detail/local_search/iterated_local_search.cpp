@@ -46,8 +46,11 @@ class IteratedLocalSearch final : public Colonies {
                 plan_.colonies * (breeds() && setup.has_other_ranks ? 2 : 1), breeds()}),
         settings_(Buffer<SearchSettings>::on_host(device_, plan_.colonies)),
         proposals_(Buffer<ProposedMoves>::on_host(
-            device_, std::size_t{1} * plan_.colonies * std::max(plan_.ants, breeding_jobs()))) {
-    if (breeds()) breeder_.emplace(device_, costs_, candidates(), lists.back(), plan_.colonies);
+            device_, std::size_t{1} * plan_.colonies *
+                         std::max({plan_.ants, plan_.descents, breeding_jobs()}))) {
+    if (breeds())
+      breeder_ =
+          std::make_unique<Breeder>(device_, costs_, candidates(), lists.back(), plan_.colonies);
     if (plan_.method == Method::focused) {
       std::vector<int> nodes(links_.size());
       std::ranges::transform(links_, nodes.begin(), &HalfEdge::node);
@@ -165,7 +168,7 @@ class IteratedLocalSearch final : public Colonies {
     MoveSet moves = graph_.moves;
     // Chains of moves would take ten times as long, and leave the tours more alike.
     if (prepares) moves.depth = 1;
-    const int searches = prepares ? std::max(plan_.ants, breeding_jobs()) : plan_.ants;
+    const int searches = prepares ? plan_.descents : plan_.ants;
     run_round(device_, {graph_.costs,
                         moves,
                         trails_ ? trails_->view() : PheromoneView{},
@@ -282,7 +285,7 @@ class IteratedLocalSearch final : public Colonies {
   std::vector<Counts> counts_;
   ColonyTours tours_;
   std::optional<PheromoneStore> trails_;
-  std::optional<Breeder> breeder_;
+  std::unique_ptr<Breeder> breeder_;
   Buffer<SearchSettings> settings_;
   Buffer<ProposedMoves> proposals_;
 };

@@ -21,7 +21,8 @@ int default_population(const TimeModel& model, const Costs& graph) {
   constexpr int max_colonies = 1024;
   const double useful = std::max(model.nodes / 8, 32.0);
   // The tours of all colonies take about 40 bytes for each node on the device, and 12 on the host.
-  constexpr double max_total_nodes = 3e7;
+  // The starting tours cannot be interrupted, and take a few seconds for those of one thread.
+  const double max_total_nodes = std::min(3e7, 5e6 * model.machine.threads);
   const double generations = model.seconds / model.generation_time();
   const double limit = std::min({useful, max_total_nodes / model.nodes, 1.0 * max_colonies});
   int colonies = 1;
@@ -63,6 +64,10 @@ void plan_breeding(Plan& plan, const Options& options, const TimeModel& model, c
   plan.ants = options.ants.value_or(clamp_to_int(
       std::max(work / Round::work_per_search, model.warps() / plan.colonies), 1, INT32_MAX));
   plan.search_work = clamp_to_int(work, 1, Round::work_per_search);
+  // A round of descents does two evaluations per node, or else takes about a second.
+  plan.descents = clamp_to_int(std::min(2 * model.nodes / Round::work_per_search + 1,
+                                        model.searches_per_second() / plan.colonies),
+                               plan.ants, INT32_MAX);
   // Crossover alone seldom finds the long edges that drilling boards and clusters need, but where
   // generations are scarce, frequent rounds cost more than they give.
   constexpr double generations_times_period = 1500;

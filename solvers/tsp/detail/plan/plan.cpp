@@ -101,7 +101,8 @@ void plan_patching(Plan& plan, const TimeModel& model, const Costs& graph) {
   constexpr double rounds = 40;
   // More than these are better spent on other colonies, or would delay a stop for too long.
   constexpr double max_first_moves_per_node = 10;
-  constexpr int max_moves = 20'000;
+  constexpr double max_seconds = 2;
+  const int max_moves = clamp_to_int(max_seconds / model.patch_time(plan.colonies), 1, 20'000);
   const double moves = model.seconds / model.patch_time(plan.colonies);
   if (graph.is_sparse) {
     plan.first_patch_moves =

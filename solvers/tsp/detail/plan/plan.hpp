@@ -25,6 +25,7 @@ struct Plan {
   int patch_moves;                         ///< for each colony in each round, on a sparse network
   Crossover crossover;
   // For Crossover::edge_assembly:
+  int descents;  ///< in place of `ants`, in the rounds that improve the starting tours
   int generations_per_round;
   int max_generations;  ///< the breeding ends after these, or else with the search
 

@@ -95,10 +95,15 @@ struct TimeModel {
                     search_slowdown);
   }
 
-  /// The move evaluations per node that fit into the time, with the device fully used.
-  [[nodiscard]] double evaluations_per_node() const {
+  /// With the device fully used.
+  [[nodiscard]] double searches_per_second() const {
     constexpr int searches = 10'000;  // more than a GPU runs at once
-    return seconds / search_time(searches) * searches * Round::work_per_search / nodes;
+    return searches / search_time(searches);
+  }
+
+  /// The move evaluations per node that fit into the time.
+  [[nodiscard]] double evaluations_per_node() const {
+    return seconds * searches_per_second() * Round::work_per_search / nodes;
   }
 };
 
