@@ -113,7 +113,7 @@ Measure mean_of(int seeds, const Options& given, bool to_optimum = false) {
       squares += std::pow(instance.gap(result.length), 2) / seeds;
     }
     means["gap_error"] =
-        std::sqrt(std::max(squares - std::pow(means["gap_%"], 2), 0.0) / (seeds - 1));
+        std::sqrt(std::max(squares - std::pow(means["gap_%"], 2), 0.0) / std::max(seeds - 1, 1));
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);
     means["peak_MiB"] = static_cast<double>(usage.ru_maxrss) / 1024;
@@ -197,7 +197,7 @@ bool add_all() {
   add("tsp_partition", "pair", large, mean_of(3, partition));
   add("tsp_bound", "cpu", {"ftv33"}, mean_of(3, {.seconds = 3}));
   for (const char* where : {"cuda", "cpu"}) add("tsp_roads", where, {"networks"}, road_networks);
-  add("tsp_auto", "cuda", {"million"}, mean_of(3, {.seconds = 60}));
+  add("tsp_auto", "cuda", {"million"}, mean_of(1, {.seconds = 60}));
   add("tsp_auto", "pair", large, mean_of(3, {.seconds = 10}));
   add("tsp_small", "pair",
       {"br17", "gr24", "bayg29", "bays29", "ftv33", "att48", "eil51", "gr96", "kroA100", "si175",
