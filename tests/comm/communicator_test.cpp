@@ -85,13 +85,13 @@ TEST_P(Ranks, ThoseOfOneHostSharePagesThatTheyCanProveToBeTheSame) {
 }
 
 TEST_P(Ranks, ATourExchangeBringsTheListOfThePreviousRankOrOfTheRoot) {
-  TourExchange exchange(comm, 2);
+  TourExchange exchange(comm);
   const auto arrival = [&] {
     while (!exchange.complete()) {
     }
     return exchange.received();
   };
-  exchange.pass_round_ring({7, comm.rank()});
+  exchange.pass_round_ring({7, comm.rank()}, 1);
   EXPECT_EQ(arrival(), (std::vector{7, (comm.rank() + comm.size() - 1) % comm.size()}));
   exchange.broadcast({8, comm.rank()}, comm.size() - 1);
   EXPECT_EQ(arrival(), (std::vector{8, comm.size() - 1}));
