@@ -45,8 +45,7 @@ void Breeder::run(const Costs& costs, const TourStore::View& store, bool has_mig
                   double cooling, RandomStream random, ProposedMoves* proposals) {
   choose_mates(has_migrants, random);
   // The first temperature keeps the variety of the starting tours. It falls to zero before the end,
-  // so that the tours have time to converge. These values were chosen on generated problems, and
-  // half or twice as much does about as well.
+  // so that the tours have time to converge. These values were chosen on generated problems.
   constexpr double first_temperature = 0.15;
   constexpr double cold_from = 0.9;
   constexpr double last_block_percentage = 50;

@@ -17,7 +17,7 @@ int default_population(const TimeModel& model, const Costs& graph) {
   // A colony needs this many generations, in which its start and its rounds are counted. The more
   // colonies there are, the less another adds, and the more slower cooling does.
   const auto generations_for = [](double colonies) { return 120 + colonies * colonies / 150; };
-  // Beyond these, the tours no longer get shorter.
+  // Far fewer than these solved problems of a few thousand cities in trials.
   constexpr int max_colonies = 1024;
   const double useful = std::max(model.nodes / 8, 32.0);
   // The tours of all colonies take about 40 bytes for each node on the device, and 12 on the host.
@@ -53,7 +53,7 @@ Crossover default_crossover(const Options& options, const TimeModel& model, cons
 void plan_breeding(Plan& plan, const Options& options, const TimeModel& model, const Costs& graph) {
   // On a CPU, a round of kicks then costs a few generations.
   constexpr double nodes_per_evaluation = 8;
-  // Slower cooling than this gains nothing.
+  // The cooling ends after this many, so that a long search of a small problem is good early.
   constexpr double min_generations = 200;
   constexpr double nodes_per_generation = 8;
   plan.colonies = options.colonies.value_or(std::max(default_population(model, graph), 2));
