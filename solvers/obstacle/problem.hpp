@@ -79,6 +79,10 @@ struct Problem {
   std::array<std::array<std::optional<FluxCondition>, 2>, 3> face_flux{};
   /// On these axes the last node repeats the first, and the faces take no condition.
   std::array<bool, 3> periodic{};
+  /// If true, a node's diffusion along an axis belongs to the link from it to the next node, in
+  /// place of the harmonic mean of both nodes' values. This places an interface between the nodes.
+  /// There can then be no level set, no flux condition, and no node whose three values are zero.
+  bool has_link_diffusion = false;
 };
 
 /// How the discrete problem of a step is solved.

@@ -35,6 +35,13 @@ struct DeviceReader {
   }
 };
 
+/// The DeviceReader behind a reader, if there is one for the memory of `device`.
+template <class T>
+const DeviceReader<T>* producer_beside(const Device& device, const BoxReader<T>& read) {
+  const auto* producer = read.template target<DeviceReader<T>>();
+  return producer != nullptr && producer->device.is_gpu() == device.is_gpu() ? producer : nullptr;
+}
+
 /// Fills a view from any reader; see read_into.
 template <class T>
 void fill_view(const Device& device, const BoxReader<T>& read, DeviceView<T> to) {
@@ -42,8 +49,7 @@ void fill_view(const Device& device, const BoxReader<T>& read, DeviceView<T> to)
   const auto values_in = [&](const Box& box) {
     return static_cast<std::size_t>(box.size() * to.components);
   };
-  const auto* producer = read.template target<DeviceReader<T>>();
-  if (producer != nullptr && producer->device.is_gpu() == device.is_gpu()) {
+  if (const auto* producer = producer_beside(device, read)) {
     device.synchronize();
     producer->write(to.box, {to.data, values_in(to.box)});
     return producer->device.synchronize();

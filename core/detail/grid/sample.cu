@@ -113,13 +113,19 @@ void read_slabs(const Device& device, const BoxReader<double>& read, const Box& 
     return device.synchronize();
   }
   const std::vector<Box> pieces = staging_pieces(box);
-  std::vector<double> values(std::ranges::max(pieces, {}, &Box::size).size());
-  const Buffer<double> staging(device, device.is_gpu() ? values.size() : 0);
+  const std::int64_t most = std::ranges::max(pieces, {}, &Box::size).size();
+  const bool passes_host = device.is_gpu() && producer_beside(device, read) == nullptr;
+  std::vector<double> on_host(passes_host ? most : 0);
+  const Buffer<double> staging(device, most);
   for (const Box& slab : pieces) {
-    const std::span<double> part(values.data(), slab.size());
-    read(slab, part);
-    if (device.is_gpu()) transfer(device, part.data(), staging.data(), part.size_bytes());
-    copy(device, packed_view(device.is_gpu() ? staging.data() : part.data(), slab), to, slab);
+    if (passes_host) {
+      const std::span<double> part(on_host.data(), slab.size());
+      read(slab, part);
+      transfer(device, part.data(), staging.data(), part.size_bytes());
+    } else {
+      fill_view(device, read, {staging.data(), slab});
+    }
+    copy(device, packed_view(staging.data(), slab), to, slab);
   }
   device.synchronize();
 }

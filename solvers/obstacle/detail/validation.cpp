@@ -50,11 +50,16 @@ void validate_conditions(const Problem& problem) {
           "the wall has a flux, but there is no level set to give a wall");
   require(!problem.steps || !problem.level_set || !depends_on_time(*problem.level_set),
           "the level set depends on t, but the domain cannot move");
+  require(!problem.has_link_diffusion || !problem.level_set,
+          "a diffusion that belongs to the links cannot be combined with a level set");
   for (int side = 0; side < 6; ++side) {
     const int axis = side / 2;
     const bool has_zero_flux = problem.zero_flux[axis][side % 2];
     const bool has_flux = problem.face_flux[axis][side % 2].has_value();
     require(!has_flux || !has_zero_flux, "the face {} has both zero flux and a flux condition",
+            face_name(side));
+    require(!has_flux || !problem.has_link_diffusion,
+            "the face {} has a flux condition, but the diffusion belongs to the links",
             face_name(side));
     require(!problem.periodic[axis] || !(has_flux || has_zero_flux),
             "the face {} has a flux condition, but its axis is periodic", face_name(side));

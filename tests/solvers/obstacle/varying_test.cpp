@@ -32,6 +32,30 @@ TEST_P(Varying, EveryMethodFindsTheDirectSolution) {
   }
 }
 
+TEST_P(Varying, ADiffusionOnTheLinksPlacesAnInterfaceBetweenTheNodes) {
+  // The diffusion is 1 before 0.43 and 50 beyond, so the flux is 1. The link from 0.4 to 0.5 is
+  // cut.
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto along = [&](std::string text) {
+      std::ranges::replace(text, '#', "xyz"[axis]);
+      return Formula(text);
+    };
+    const Formula exact = along("# < 0.43 ? # : 0.43 + (# - 0.43)/50");
+    Problem problem{.grid = {{11, 11, 11}},
+                    .obstacle = no_obstacle,
+                    .boundary = exact,
+                    .exact = exact,
+                    .has_link_diffusion = true};
+    // A flow along the layers changes nothing, but gives each node all its own links.
+    problem.convection[(axis + 1) % 3] = axis;
+    problem.axis_diffusion[axis] = along("# < 0.35 ? 1 : # < 0.45 ? 1/(0.3 + 0.7/50) : 50");
+    const Result result = solve(MPI_COMM_WORLD, device, problem, {.tolerance = 1e-12}).result();
+    EXPECT_LT(result.error.value_or(obstacle::ErrorNorms{1, 1}).max, 1e-10);
+    problem.level_set = -1.0;
+    EXPECT_THROW(Solver(MPI_COMM_WORLD, device, problem), CollectiveError);
+  }
+}
+
 TEST_P(Varying, PetscFindsMultigridsSolutionOfEveryKindOfProblem) {
   if (obstacle::petsc_version().empty()) GTEST_SKIP() << "this build has no PETSc";
   for (int seed = 0; seed < 12; ++seed) {

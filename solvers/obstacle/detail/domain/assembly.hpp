@@ -27,6 +27,7 @@ struct Assembly {
   CutCells geometry;
   std::uint8_t* kinds;
   std::array<ArrayOrConstant, 3> diffusion;
+  bool has_link_diffusion;
   std::array<ArrayOrConstant, 3> convection;
   ArrayOrConstant reaction;
   ArrayOrConstant source;

@@ -1,5 +1,6 @@
 // The links of a row. With S_ij the aperture between two nodes, w_ij is S_ij times the coupling of
-// stencil.hpp, for the harmonic mean of their diffusion and for the convection at node i.
+// stencil.hpp, for the harmonic mean of their diffusion, or for the link's own, and for the
+// convection at node i.
 
 #include <halostep/solvers/obstacle/detail/domain/first_fault.hpp>
 #include <halostep/solvers/obstacle/detail/operator/stencil_loops.hpp>
@@ -35,8 +36,10 @@ struct AssembleRow {
     if (!a.is_used(other)) return 0;
     const int axis = side / 2;
     const double h = a.geometry.spacing[axis];
-    const double k =
-        diffusion_between(value_at(a.diffusion[axis], at), value_at(a.diffusion[axis], other));
+    const double own = value_at(a.diffusion[axis], at);
+    const double beside = value_at(a.diffusion[axis], other);
+    const double of_link = side % 2 == 0 ? beside : own;
+    const double k = a.has_link_diffusion ? of_link : diffusion_between(own, beside);
     const double area = a.geometry.aperture(node, side);
     if (a.is_symmetric || !a.unknowns.contains(node)) return area * k / (h * h);
     const auto [before, after] = axis_coupling(k, value_at(a.convection[axis], at), h);

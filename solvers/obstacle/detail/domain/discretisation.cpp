@@ -143,6 +143,7 @@ Discretisation::Discretisation(const Problem& problem, DataLoader& loader, Varyi
       target_(&target),
       samples_(std::make_unique<Samples>(problem, loader, target, time)),
       min_inverse_dt_(min_inverse_dt(problem)),
+      has_link_diffusion_(problem.has_link_diffusion),
       matrix_changes_(DataItems(problem).change(true)),
       load_changes_(DataItems(problem).change(false)),
       keeps_samples_(keeps_arrays(problem)) {
@@ -162,6 +163,11 @@ bool Discretisation::move_domain(double time) {
 
 void Discretisation::find_domain(double time) {
   samples_->domain.apply_diffusion(diffusion_at(time), samples_->diffusion_names, time);
+  if (has_link_diffusion_ && samples_->domain.has_outside()) {
+    throw CollectiveError(
+        Error::Cause::input,
+        "the diffusion belongs to the links, so no node may have zero along every axis");
+  }
 }
 
 std::array<ArrayOrConstant, 3> Discretisation::diffusion_at(double time) const {
@@ -180,6 +186,7 @@ Assembly Discretisation::sample(double time) {
                     samples_->domain.geometry(),
                     target_->kind_array(),
                     diffusion_at(time),
+                    has_link_diffusion_,
                     {},
                     samples_->reaction.on_nodes(time),
                     samples_->source.on_nodes(time),

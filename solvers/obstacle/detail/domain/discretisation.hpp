@@ -67,6 +67,7 @@ class Discretisation {
   std::unique_ptr<Samples> samples_;
   Buffer<double> load_;
   double min_inverse_dt_;
+  bool has_link_diffusion_;
   bool matrix_changes_;
   bool load_changes_;
   bool keeps_samples_;
