@@ -45,6 +45,11 @@ IterateOperations Multigrid::operations() {
   return {fine_grid_, system_, &level_, was_held_.data(), scale_};
 }
 
+bool Multigrid::is_linear() const {
+  const Obstacles& obstacles = fine_grid_->obstacles();
+  return !obstacles.has_lower() && !obstacles.has_upper() && system_.closed_regions == nullptr;
+}
+
 void Multigrid::forget_steps() {
   proposal_.reset();
   cycles_ = next_cycles_ = last_cycles_ = first_cycles;
@@ -65,6 +70,7 @@ void Multigrid::begin(const LinkSystem& system) {
   if (std::exchange(built_version_, system.matrix->version()) == system.matrix->version()) return;
   operations().linearise(false, false);
   level_.build(*system.matrix);
+  has_full_levels_ = false;
   fine_grid_->restore_next();
 }
 
@@ -76,6 +82,7 @@ void Multigrid::start_from_coarse_levels() {
   iterate.clear_unknowns();
   iterate.linearise(false, false);
   level_.truncate_first();
+  has_full_levels_ = false;
   iterate.solve_pinned();
   exchange_iterate();
   iterate.linearise(false, false);
@@ -105,7 +112,8 @@ CorrectionSize Multigrid::propose() {
 Multigrid::Proposal Multigrid::find_correction(std::int64_t max_cycles, bool has_put_back) {
   const IterateOperations iterate = operations();
   iterate.linearise(true, has_put_back);
-  level_.truncate();
+  if (!is_linear() || !has_full_levels_) level_.truncate();
+  has_full_levels_ = is_linear();
   const auto most = static_cast<int>(std::min<std::int64_t>(next_cycles_, max_cycles));
   const int cycles =
       is_plain_ ? krylov_.solve_plainly(level_, most) : krylov_.solve(level_, most, window_);

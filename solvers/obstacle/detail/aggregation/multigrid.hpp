@@ -27,6 +27,8 @@ class Multigrid {
   /// Forgets the steps so far, and builds the levels if the matrix has changed. Requires the fine
   /// grid's norms to have been measured.
   void begin(const LinkSystem& system);
+  /// Whether no node can ever be held. Requires `begin`.
+  [[nodiscard]] bool is_linear() const;
   /// Replaces the iterate by the solution of the coarse levels.
   void start_from_coarse_levels();
   void smooth();
@@ -72,6 +74,8 @@ class Multigrid {
   Buffer<std::uint8_t> was_held_;
   LinkSystem system_;
   std::int64_t built_version_ = -1;
+  /// Whether the coarse matrices are summed with no node held. Without obstacles they stay so.
+  bool has_full_levels_ = false;
   double scale_ = 1;
   std::optional<Proposal> proposal_;
 
