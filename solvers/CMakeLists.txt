@@ -1,6 +1,7 @@
 add_subdirectory(obstacle)
 add_subdirectory(option)
 add_subdirectory(field)
+add_subdirectory(solvation)
 add_subdirectory(particles)
 add_subdirectory(tsp)
 add_subdirectory(automaton)

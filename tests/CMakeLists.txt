@@ -103,10 +103,12 @@ halostep_test(option RANKS 1 3 LIBRARIES halostep_option
   SLOW Prices.OneAssetIs* Prices.GeometricPuts* Prices.MaxCalls* Prices.ABasket*
        Prices.AStrongDrift*
   SOURCES solvers/option/prices_test.cpp)
-halostep_test(field RANKS 1 3 LIBRARIES halostep_field hwy::hwy
+halostep_test(field RANKS 1 3 LIBRARIES halostep_field halostep_solvation hwy::hwy
   SLOW Fast.MeetsTheTolerance* Fast.FollowsASteepDecay* Fast.ReachesTenDigits*
   SOURCES solvers/field/direct_test.cpp solvers/field/fast_test.cpp
-          solvers/field/periodic_test.cpp solvers/field/shares_test.cpp)
+          solvers/field/periodic_test.cpp solvers/field/shares_test.cpp
+          solvers/solvation/molecules_test.cpp solvers/solvation/spheres_test.cpp
+          solvers/solvation/surface_test.cpp)
 halostep_test(particles RANKS 1 2 3 LIBRARIES halostep_particles
   SLOW PairForces.LargeSystems* FastForces.APlummerSphere* FastForces.AreChosen*
   SOURCES solvers/particles/encounters_test.cpp solvers/particles/forces_test.cpp

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <halostep/comm/detail/mpi/all_to_all.hpp>
+#include <halostep/solvers/solvation/detail/potential.hpp>
+
+namespace halostep::solvation {
+
+/// A point with each coordinate that differs from a node's only by rounding set to the node's, so
+/// that the sums can tell that an atom lies on a node.
+Vector3 snapped(const Grid& grid, Vector3 point);
+
+/// The points at which the user wants values. Each goes to the rank that owns its nearest node.
+/// Its value is the fit of v, plus the Coulomb sum if it lies in the solute. Beyond the grid it is
+/// the screened sum alone.
+class WantedPoints {
+ public:
+  /// Collective.
+  WantedPoints(const HaloSetup& setup, const MediumView& medium, const SurfaceView& surface,
+               std::vector<Vector3> points);
+
+  /// Those that need the Coulomb sum.
+  [[nodiscard]] std::vector<Vector3> in_solute() const;
+  /// Those that need the screened sum.
+  [[nodiscard]] const std::vector<Vector3>& beyond_grid() const { return beyond_; }
+
+  /// The values at the points that this rank gave. The targets of each sum must end with the points
+  /// that need it. Collective.
+  [[nodiscard]] std::vector<PointValues> values(const Potential& potential,
+                                                const TargetValues& coulomb,
+                                                const TargetValues& screened) const;
+
+ private:
+  Communicator comm_;
+  Device device_;
+  AllToAllPlan plan_;
+  std::vector<bool> is_beyond_;  ///< for each point that has arrived
+  std::vector<Vector3> beyond_;
+  std::vector<Vector3> within_;
+  std::vector<PointSide> sides_;  ///< of those within
+};
+
+/// The charged atoms whose nearest nodes a rank owns.
+class OwnCharges {
+ public:
+  /// Throws an input error if one lies in the solvent, or if the grid is too coarse to see the
+  /// solute around it.
+  OwnCharges(const Device& device, const Problem& problem, const MediumView& medium,
+             const SurfaceView& surface);
+
+  /// A distance that all of them keep from the surface.
+  [[nodiscard]] double least_depth() const { return least_depth_; }
+  /// Their part of the solvation energy, in kT: half the sum of charge times reaction potential.
+  [[nodiscard]] double energy(const Potential& potential) const;
+
+ private:
+  std::vector<Vector3> positions_;
+  std::vector<double> charges_;
+  double least_depth_ = Bounds::far;
+};
+
+}  // namespace halostep::solvation
