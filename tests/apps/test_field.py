@@ -2,7 +2,6 @@
 
 import lzma
 import os
-import re
 import shlex
 import zipfile
 from pathlib import Path
@@ -11,6 +10,7 @@ import h5py
 import numpy as np
 import pytest
 import xarray
+from apbs import atoms_of
 from conftest import EXAMPLES, launch
 
 COULOMB, CHARGE, THERMAL = 8.9875517862e9, 1.602176634e-19, 1.380649e-23 * 298.15
@@ -51,8 +51,7 @@ def ions():
 def test_a_molecule_matches_the_plain_sum(public_data, halostep, name):
     data = (public_data / "pqr" / name).read_bytes()
     Path("a.pqr").write_bytes(lzma.decompress(data) if name.endswith(".xz") else data)
-    records = re.findall(r"^(?:ATOM|HETATM).*", Path("a.pqr").read_text(), re.MULTILINE)
-    atoms = np.array([re.findall(r"-?\d+\.\d+", record) for record in records], float)
+    atoms = atoms_of("a.pqr")
 
     summary = halostep.solve("field", "a.pqr", ranks=2, grid="9x8x7", output="a.h5")
     assert (summary["sources"], summary["net_charge"]) == pytest.approx(MOLECULES[name], abs=1e-3)

@@ -200,6 +200,18 @@ def test_a_molecule_has_the_outline_of_its_spheres_in_the_slice(on_cpu):
     assert (x.min(), x.max()) == pytest.approx((-0.2, 0.5), abs=1e-3)
 
 
+def test_a_solvated_molecule_has_the_outline_of_its_solvent_excluded_surface(on_cpu):
+    Path("a.pqr").write_text("ATOM 1 C ALA 1 -2 0 0 0.5 1.6\nATOM 2 C ALA 1 2 0 0 0.5 1.6\n")
+    options = dict(model="poisson-boltzmann", grid=61, domain="-6,6")
+    on_cpu.solve("field", "a.pqr", output="a.h5", **options)
+    axes = load("a.h5").plot(panel="xy").axes[0]
+    assert legend_of(axes) == ["dielectric boundary"]
+    x, y = axes.patches[-1].get_path().vertices.T
+    # The spheres do not touch, but the probe leaves a neck between them.
+    np.testing.assert_allclose(np.abs(y[np.abs(x) < 0.01]), [np.sqrt(5) - 1.4] * 2, atol=0.1)
+    assert x.max() == pytest.approx(3.6, abs=0.15)
+
+
 def test_the_quantity_range_colour_map_units_and_title_can_be_chosen():
     choices = {"quantity": "obstacle", "range": (-0.5, None), "cmap": "magma", "title": "Ramp"}
     figure = draw(ramp(), units="length=mm,quantity=K", **choices)

@@ -1,6 +1,7 @@
 #include <halostep/apps/commands/field/input.hpp>
 
 #include <halostep/apps/commands/field/option_checks.hpp>
+#include <halostep/apps/commands/field/solvation/input.hpp>
 #include <halostep/apps/commands/field/sources.hpp>
 #include <halostep/apps/commands/field/targets.hpp>
 #include <halostep/apps/inputs/point_units.hpp>
@@ -72,12 +73,14 @@ Request read_request(const Context& context, FieldSettings& settings) {
   Problem& problem = request.shared;
   std::optional<Kernel> named;
   std::filesystem::path path;
+  bool has_surface = false;
   comm.collective_try([&] {
     request.options = read_options(settings);
     require(settings.input.given(), "name a file of sources: halostep field SOURCES.csv");
     check_combinations(settings);
     path = settings.input.input_file();
-    request.molecule = is_molecule(path);
+    has_surface = settings.model.value() == Model::poisson_boltzmann;
+    request.molecule = has_surface || is_molecule(path);
     named = named_kernel(settings, request.molecule);
     problem.softening = settings.softening.value();
     problem.is_share = true;
@@ -89,10 +92,9 @@ Request read_request(const Context& context, FieldSettings& settings) {
             "{} is in angstroms, but the sources are in metres", points.string());
   });
 
-  std::vector<WantedColumn> wanted = wanted_columns(named);
-  if (request.molecule) wanted.push_back({"radius"});
   PointTable table =
-      read_point_table(comm, settings, settings.input, metres, wanted,
+      read_point_table(comm, settings, settings.input, request.molecule ? angstroms : metres,
+                       request.molecule ? atom_columns() : wanted_columns(named),
                        other_columns(problem.at_sources && settings.keep_columns.value()));
   request.sources = table.total_rows;
   request.has_own_units = table.has_own_units;
@@ -104,15 +106,24 @@ Request read_request(const Context& context, FieldSettings& settings) {
     request.ids = std::move(table.ids);
   }
   std::vector<Vector3> positions = comm.collective_try([&] {
+    require(!request.molecule || table.has("radius"),
+            "{} has no radii, which the Poisson-Boltzmann model needs; give a PQR file, or a table "
+            "with the columns x, y, z and radius in angstroms, and charge in e",
+            path.string());
     problem.kernel = named ? *named : kernel_of(table, path.string());
     settings.kernel.resolve(name_of(problem.kernel, kernel_names));
     return table.take_vectors("");
   });
   if (problem.at_sources && problem.softening == 0) warn_of_twins(context, settings, positions);
   if (request.molecule) request.atoms = atom_table(comm, table, positions);
+  if (has_surface) {
+    read_solvation(comm, settings, table, positions, request);
+    return request;
+  }
   const Bounds bounds = bounds_over_ranks(comm, positions);
   comm.collective_try([&] {
-    if (request.points == 0) problem.targets = read_target_grid(settings, bounds, request.molecule);
+    if (request.points == 0)
+      problem.targets = read_target_grid(settings, bounds, usual_padding(bounds, request.molecule));
     check_kernel_options(settings, problem.kernel);
     set_sources(request, settings, table, std::move(positions));
   });

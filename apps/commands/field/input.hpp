@@ -2,6 +2,7 @@
 
 #include <halostep/apps/commands/field/options.hpp>
 #include <halostep/apps/run/command.hpp>
+#include <halostep/solvers/solvation/problem.hpp>
 
 namespace halostep::field {
 
@@ -26,6 +27,9 @@ struct Request {
   /// Of those points, if they are the sources or keep their columns.
   std::optional<ParticleIds> ids{};
   std::optional<Table> atoms{};  ///< of a molecule, for the result
+  /// For the Poisson-Boltzmann model, in place of the species. It has all the atoms.
+  std::optional<solvation::Problem> solvation{};
+  solvation::Options solvation_options{};
 };
 
 /// Collective.

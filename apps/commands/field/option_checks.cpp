@@ -12,12 +12,27 @@ void refuse_together(const AnyOption& option, std::initializer_list<AnyOption> o
   }
 }
 
+void check_model(const FieldSettings& settings) {
+  if (settings.model.value() == Model::uniform) {
+    for (const AnyOption& option :
+         {settings.solute_permittivity, settings.probe_radius, settings.ion_radius}) {
+      if (option.given()) option.fail("this needs --model poisson-boltzmann");
+    }
+    return;
+  }
+  constexpr const char* cause = "this cannot be combined with --model poisson-boltzmann";
+  if (settings.periodic.given()) settings.periodic.fail(cause);
+  if (settings.forces.value()) settings.forces.fail(cause);
+  if (settings.softening.value() != 0) settings.softening.fail(cause);
+}
+
 }  // namespace
 
 void check_combinations(const FieldSettings& settings) {
   const std::initializer_list<AnyOption> of_grid{settings.grid, settings.domain, settings.spacing,
                                                  settings.padding, settings.process_grid};
-  refuse_together(settings.at, of_grid);
+  check_model(settings);
+  if (settings.model.value() == Model::uniform) refuse_together(settings.at, of_grid);
   refuse_together(settings.spacing, {settings.grid});
   refuse_together(settings.domain, {settings.padding});
   refuse_together(settings.periodic, {settings.padding});

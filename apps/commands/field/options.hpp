@@ -15,6 +15,10 @@ inline constexpr auto kernel_names = choice_list<Kernel>({{"gravity", Kernel::gr
 inline constexpr auto method_names = choice_list<Method>(
     {{"auto", Method::automatic}, {"direct", Method::direct}, {"fast", Method::fast}});
 
+enum class Model : std::uint8_t { uniform, poisson_boltzmann };
+inline constexpr auto model_names = choice_list<Model>(
+    {{"uniform", Model::uniform}, {"poisson-boltzmann", Model::poisson_boltzmann}});
+
 /// The options of `halostep field`; see apps/options/option.hpp.
 struct FieldSettings : Settings {
   OptionGroup sources = group("Sources");
@@ -38,9 +42,23 @@ struct FieldSettings : Settings {
                   "for masses in other units, such as 1 for N-body units (default: 6.6743e-11)");
   Option<Vector3> periodic = periodic_option(sources);
 
+  OptionGroup molecules = group("Molecules");
+  Option<Model> model = molecules.add(
+      "model", as::one_of(model_names), "uniform",
+      "one dielectric everywhere, or the linearised equation for a molecule with a surface");
+  Option<double> solute_permittivity =
+      molecules.add("solute-permittivity", as::number("RELATIVE"), "",
+                    "inside the molecule, for poisson-boltzmann (default: 2)");
+  Option<double> probe_radius =
+      molecules.add("probe-radius", as::number("R"), "",
+                    "of the solvent, or 0 for the van der Waals surface (default: 1.4 angstroms)");
+  Option<double> ion_radius = molecules.add(
+      "ion-radius", as::number("R"), "", "how far ions keep from the atoms (default: 2 angstroms)");
+
   OptionGroup targets = group("Targets");
   Option<Index3> grid = targets.add("grid", as::grid_shape("N|NXxNYxNZ"), "",
-                                    "nodes on each axis, both ends included (default: 65)");
+                                    "nodes on each axis, both ends included (default: 65, or for "
+                                    "poisson-boltzmann a spacing that suits the molecule)");
   DomainOption domain = targets.add("domain", as::domain(), "",
                                     "the first and last node; X0,X1,Y0,Y1,Z0,Z1 for each axis "
                                     "(default: the sources' padded box, or the periodic one)");
@@ -55,17 +73,20 @@ struct FieldSettings : Settings {
                   omitted_from_config);
   Option<double> padding = targets.add(
       "padding", as::number("D"), "",
-      "the margin round the sources (default: a quarter of their extent, or 10 angstroms)",
+      "the margin round the sources (default: a quarter of their extent, 10 angstroms for "
+      "a molecule, or 10 to 20 for poisson-boltzmann)",
       omitted_from_config);
 
   OptionGroup solver = group("Solver");
   Option<Method> method = solver.add("method", as::one_of(method_names), "auto",
                                      "every pair, or a tree of linear cost; auto takes the faster");
-  Option<double> tolerance = solver.add(
-      "tolerance", as::number("TOL"), "",
-      "the fast method's relative L2 error (default: 1e-6, or 1e-5 in single precision)");
+  Option<double> tolerance =
+      solver.add("tolerance", as::number("TOL"), "",
+                 "the fast method's relative L2 error, and poisson-boltzmann's relative residual "
+                 "(default: 1e-6, or 1e-5 for that model or in single precision)");
   Option<Precision> precision =
-      solver.add("precision", as::one_of(precision_names), "double", "of the interactions");
+      solver.add("precision", as::one_of(precision_names), "double",
+                 "of the interactions; poisson-boltzmann takes single if the tolerance allows");
   Option<Index3> process_grid = process_grid_option(solver);
 
   OutputOptions output{*this,

@@ -18,45 +18,15 @@ std::string inaccuracy(const Request& request, const Result& result) {
       request.options.precision == Precision::float32 ? "--precision double" : remedy);
 }
 
-void describe_molecule(const Request& request, const Table& atoms, Summary& summary) {
-  const auto& charges = std::get<std::vector<double>>(
-      std::ranges::find(atoms.columns, "charge", &Column::name)->values);
-  const double net_charge = std::accumulate(charges.begin(), charges.end(), 0.0);
-  const double decay = request.shared.decay;
-  const std::string model =
-      fmt::format("a uniform dielectric of permittivity {:g}{}, not Poisson-Boltzmann",
-                  request.shared.permittivity,
-                  decay > 0 ? fmt::format(" and Debye length {:.3g} angstroms", 1 / decay) : "");
-  summary.rows.insert(summary.rows.begin(),
-                      {{"charge", fmt::format("{:.4f} e", net_charge)}, {"model", model}});
-  summary.values.insert(summary.values.end(), {{"net_charge", net_charge}, {"model", model}});
+std::string uniform_model(const Problem& problem) {
+  return fmt::format(
+      "a uniform dielectric of permittivity {:g}{}, not Poisson-Boltzmann", problem.permittivity,
+      problem.decay > 0 ? fmt::format(" and Debye length {:.3g} angstroms", 1 / problem.decay)
+                        : "");
 }
 
 std::string with_units(const std::string& number, const std::string& units) {
   return units.empty() ? number : number + " " + units;
-}
-
-void describe_units(const Request& request, Summary& summary) {
-  if (request.has_own_units) {
-    summary.rows.emplace(summary.rows.begin(), "units", "those of the input, taken as given");
-    summary.values.push_back({"units", std::string(units_as_given)});
-    return;
-  }
-  summary.values.push_back({"units", std::string(request.molecule ? "molecular" : "SI")});
-  const Outputs outputs = outputs_of(request);
-  std::vector<std::string> phrases;
-  const auto add = [&](const std::string& name, const std::string& units) {
-    if (units.empty()) return;
-    phrases.push_back(name + " in " + units);
-    summary.values.push_back({name + "_units", units});
-  };
-  add("length", outputs.length_units);
-  add(outputs.scalar, outputs.scalar_units);
-  add(outputs.vector, outputs.vector_units);
-  if (request.shared.at_sources) add("force", outputs.force_units);
-  if (request.shared.kernel == Kernel::chemical)
-    phrases.emplace_back("concentration in the unit of the strengths, gradient in that per m");
-  summary.rows.emplace(summary.rows.begin(), "units", fmt::to_string(fmt::join(phrases, ", ")));
 }
 
 void describe_energy(const Request& request, const Result& result, Summary& summary) {
@@ -84,6 +54,39 @@ void describe_box(const Request& request, const Vector3& period, const Result& r
 }
 
 }  // namespace
+
+void describe_units(const Request& request, Summary& summary) {
+  if (request.has_own_units) {
+    summary.rows.emplace(summary.rows.begin(), "units", "those of the input, taken as given");
+    summary.values.push_back({"units", std::string(units_as_given)});
+    return;
+  }
+  summary.values.push_back({"units", std::string(request.molecule ? "molecular" : "SI")});
+  const Outputs outputs = outputs_of(request);
+  std::vector<std::string> phrases;
+  const auto add = [&](const std::string& name, const std::string& units) {
+    if (units.empty()) return;
+    phrases.push_back(name + " in " + units);
+    summary.values.push_back({name + "_units", units});
+  };
+  add("length", outputs.length_units);
+  add(outputs.scalar, outputs.scalar_units);
+  add(outputs.vector, outputs.vector_units);
+  if (request.shared.at_sources) add("force", outputs.force_units);
+  if (request.shared.kernel == Kernel::chemical)
+    phrases.emplace_back("concentration in the unit of the strengths, gradient in that per m");
+  summary.rows.emplace(summary.rows.begin(), "units", fmt::to_string(fmt::join(phrases, ", ")));
+}
+
+void describe_molecule(const Request& request, const std::string& model, Summary& summary) {
+  if (!request.atoms) return;
+  const auto& charges = std::get<std::vector<double>>(
+      std::ranges::find(request.atoms->columns, "charge", &Column::name)->values);
+  const double net_charge = std::accumulate(charges.begin(), charges.end(), 0.0);
+  summary.rows.insert(summary.rows.begin(),
+                      {{"charge", fmt::format("{:.4f} e", net_charge)}, {"model", model}});
+  summary.values.insert(summary.values.end(), {{"net_charge", net_charge}, {"model", model}});
+}
 
 Result combined_result(std::span<const Solver> solvers) {
   Result all = solvers.front().result();
@@ -136,7 +139,7 @@ Summary summary_of(const Request& request, const Result& result, Index3 targets)
   describe_units(request, summary);
   if (request.shared.at_sources) describe_energy(request, result, summary);
   if (request.shared.period) describe_box(request, *request.shared.period, result, summary);
-  if (request.atoms) describe_molecule(request, *request.atoms, summary);
+  describe_molecule(request, uniform_model(request.shared), summary);
   return summary;
 }
 

@@ -3,7 +3,7 @@
 #include <set>
 
 #include <halostep/apps/inputs/point_units.hpp>
-#include <halostep/core/detail/math/constants.hpp>
+#include <halostep/core/detail/math/electrolyte.hpp>
 #include <halostep/core/detail/text/require.hpp>
 
 namespace halostep::field {
@@ -12,9 +12,7 @@ namespace {
 using Kind = WantedColumn::Kind;
 
 constexpr std::size_t max_species = 1000;
-constexpr double angstrom = 1e-10;                                // m
-constexpr double thermal_energy = constants::boltzmann * 298.15;  // kT at 25 degrees Celsius, in J
-constexpr double permittivity_of_water = 78.54;                   // relative, at that temperature
+constexpr double permittivity_of_water = 78.54;  // relative, at 298.15 K
 
 std::vector<WantedColumn> columns_of(Kernel kernel, Kind kind) {
   if (kernel == Kernel::gravity) return {{"mass", kind, "kg", {}, "m"}};
@@ -23,17 +21,6 @@ std::vector<WantedColumn> columns_of(Kernel kernel, Kind kind) {
   if (kernel == Kernel::magnetic)
     return {{"mx", kind, moment}, {"my", kind, moment}, {"mz", kind, moment}};
   return {{"strength", kind}, {"species", Kind::optional_text}};
-}
-
-/// Debye and Hückel's inverse screening length, in 1/m, for the ionic strength I in mol/L:
-///
-///     kappa = e sqrt(2 (1000 N_A I) / (epsilon_r epsilon_0 k T))
-double screening(double molar, double permittivity) {
-  require_not_negative(molar, "the ionic strength");
-  const double ions_per_cubic_metre = 1000 * constants::avogadro * molar;
-  return constants::elementary_charge *
-         std::sqrt(2 * ions_per_cubic_metre /
-                   (permittivity * constants::vacuum_permittivity * thermal_energy));
 }
 
 /// --decay is one number, or NAME=K for each species.
@@ -106,6 +93,10 @@ std::vector<WantedColumn> wanted_columns(std::optional<Kernel> named) {
   return all;
 }
 
+std::vector<WantedColumn> atom_columns() {
+  return {{"charge", Kind::required, "e", {}, "q"}, {"radius", Kind::optional, angstroms}};
+}
+
 Kernel kernel_of(const InputTable& table, const std::string& file) {
   std::vector<Kernel> fitting;
   std::vector<std::string_view> words;
@@ -153,15 +144,15 @@ void set_sources(Request& request, FieldSettings& settings, PointTable& table,
 
   if (request.molecule) {
     problem.permittivity = permittivity_of_water;
-    problem.constant = constants::coulomb * constants::elementary_charge *
-                       constants::elementary_charge / (thermal_energy * angstrom);
+    problem.constant = electrolyte::coulomb;
   }
   if (settings.permittivity.given()) problem.permittivity = settings.permittivity.value();
   require_positive(problem.permittivity, "the permittivity");
   settings.permittivity.resolve(fmt::format("{}", problem.permittivity));
   if (settings.ionic_strength.given()) {
-    all.decay = screening(settings.ionic_strength.value(), problem.permittivity) *
-                (request.molecule ? angstrom : 1);
+    require_not_negative(settings.ionic_strength.value(), "the ionic strength");
+    all.decay = electrolyte::screening(settings.ionic_strength.value(), problem.permittivity) *
+                (request.molecule ? electrolyte::angstrom : 1);
   }
 }
 

@@ -8,6 +8,8 @@ namespace halostep::field {
 std::optional<Kernel> named_kernel(const FieldSettings& settings, bool molecule);
 /// The columns to read besides x, y and z: those of the named kernel, or else of all.
 std::vector<WantedColumn> wanted_columns(std::optional<Kernel> named);
+/// The same for a molecule. The radius is optional, so that its absence gets its own message.
+std::vector<WantedColumn> atom_columns();
 /// The one kernel whose columns the table has. `file` is for messages.
 Kernel kernel_of(const InputTable& table, const std::string& file);
 

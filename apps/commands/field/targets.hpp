@@ -5,8 +5,11 @@
 
 namespace halostep::field {
 
-/// The grid of --grid or --spacing, in --domain, or else in the periodic box or around the sources.
-/// It resolves --grid and --domain to it.
-Grid read_target_grid(FieldSettings& settings, const Bounds& sources, bool molecule);
+/// The default of --padding in a uniform medium.
+double usual_padding(const Bounds& sources, bool molecule);
+
+/// The grid that the options describe, by default around the sources. Its shape and its domain are
+/// resolved for the result's `config`.
+Grid read_target_grid(FieldSettings& settings, const Bounds& sources, double default_padding);
 
 }  // namespace halostep::field

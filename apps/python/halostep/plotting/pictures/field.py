@@ -15,7 +15,7 @@ from ..parts.points import Projections
 from ..parts.units import Unit
 from ..parts.values import PLANES, Values, columns_of, every_nth, subsampled
 from ..parts.words import counted, escape_mathtext
-from .molecule import Section, outline_key
+from .molecule import Section, SoluteSection, outline_key
 
 MAX_SPECIES = 8
 MAX_MARKED_NODES = 70
@@ -99,7 +99,10 @@ def draw_field_lines(axes: Axes, grid: Grid, plane: str, vectors: Values, colour
 
 def grid_panels(grid: Grid, choices: Choices, quantity: Quantity) -> dict[str, Panel]:
     @cache
-    def section(plane: str) -> Section:
+    def section(plane: str) -> Section | SoluteSection:
+        if "solute" in grid.result:
+            across, up = grid.coordinates(plane)
+            return SoluteSection(across, up, grid.read("solute", plane))
         return Section(grid.result, grid.unit.factor, plane, grid.position(normal_of(plane)))
 
     @cache
@@ -130,7 +133,7 @@ def grid_panels(grid: Grid, choices: Choices, quantity: Quantity) -> dict[str, P
 
     is_molecule = "atoms" in grid.result
     colours = Colours(choices, quantity.label, values, is_peaked=True, has_more=is_molecule)
-    keys = [outline_key()] if is_molecule else []
+    keys = [outline_key("solute" in grid.result)] if is_molecule else []
     panels = {
         p: Panel(partial(draw_slice, p), grid.title(p), grid.shape(p), colours, keys)
         for p in grid.planes
@@ -159,6 +162,10 @@ def picture(result: Group, choices: Choices) -> Picture:
     if "energy" in result.attrs:
         energy = Unit(escape_mathtext(result.attrs.get("energy_units", "")))
         title += f", with an energy of {energy.after(result.attrs['energy'])}"
+    if "solvation_energy" in result.attrs:
+        energy = Unit("kJ/mol")
+        title = f"Linearised Poisson–Boltzmann field of {sources}, with a solvation energy of "
+        title += energy.after(result.attrs["solvation_energy"])
     quantities = chosen_quantities(result, choices)
     find = partial(telling_node, result, quantities[0])
     grid = None if "position" in result else Grid(result, choices, find)

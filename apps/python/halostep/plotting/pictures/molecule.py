@@ -1,4 +1,4 @@
-"""The outline of a molecule: that of the union of its atoms' van der Waals spheres."""
+"""The outline of a molecule: that of its atoms' van der Waals spheres, or of a result's solute."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -42,11 +42,33 @@ class Section:
         reach = 1.1 * self.radii.max()
         low, high = self.centres.min(axis=0) - reach, self.centres.max(axis=0) + reach
         across, up = np.linspace(low, high, SAMPLES).T
-        border = border_of(across, up, self.depth(across, up))
-        if border is not None:
-            for style in (CASING, STYLE):
-                axes.add_artist(PathPatch(border, fill=False, zorder=3, in_layout=False, **style))
+        draw_outline(axes, across, up, self.depth(across, up))
 
 
-def outline_key() -> Line2D:
-    return Line2D([], [], label="van der Waals surface", **STYLE)
+class SoluteSection:
+    """A slice of the mask that a Poisson-Boltzmann run writes, with the methods of a Section."""
+
+    def __init__(self, across: Values, up: Values, solute: Values) -> None:
+        self.across, self.up, self.solute = across, up, solute
+
+    def depth(self, across: Values, up: Values) -> Values:
+        """It is above 0 in the solute. The nodes must be those of the slice."""
+        return self.solute - 0.5
+
+    def draw(self, axes: Axes) -> None:
+        """Averaging each node with its neighbours rounds the steps off, and moves no node across."""
+        padded = np.pad(self.solute, 1, mode="edge")
+        around = padded[:-2, 1:-1] + padded[2:, 1:-1] + padded[1:-1, :-2] + padded[1:-1, 2:]
+        draw_outline(axes, self.across, self.up, (around + 5 * self.solute) / 9 - 0.5)
+
+
+def draw_outline(axes: Axes, across: Values, up: Values, depth: Values) -> None:
+    border = border_of(across, up, depth)
+    if border is not None:
+        for style in (CASING, STYLE):
+            axes.add_artist(PathPatch(border, fill=False, zorder=3, in_layout=False, **style))
+
+
+def outline_key(is_of_solute: bool = False) -> Line2D:
+    label = "dielectric boundary" if is_of_solute else "van der Waals surface"
+    return Line2D([], [], label=label, **STYLE)
