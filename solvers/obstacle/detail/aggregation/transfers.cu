@@ -1,20 +1,13 @@
 #include <halostep/core/detail/parallel/for_each_index.hpp>
 #include <halostep/core/detail/parallel/reduce.hpp>
 #include <halostep/core/detail/parallel/scan.hpp>
+#include <halostep/core/detail/parallel/warp.hpp>
 #include <halostep/core/error.hpp>
 #include <halostep/solvers/obstacle/detail/aggregation/level_operations.hpp>
 #include <halostep/solvers/obstacle/detail/aggregation/transfers.hpp>
 
 namespace halostep::obstacle::aggregation {
 namespace {
-
-HALOSTEP_HOST_DEVICE int lowest_bit(unsigned bits) {
-#ifdef __CUDA_ARCH__
-  return __ffs(static_cast<int>(bits)) - 1;
-#else
-  return std::countr_zero(bits);
-#endif
-}
 
 /// Calls `visit(theirs, weight)` for the links that leave a group, from its members that take part.
 /// `theirs` is the group at the other end, and is negative if that node takes no part. Returns the
@@ -75,7 +68,7 @@ HALOSTEP_HOST_DEVICE float for_each_outer_link(const GridTransfer& fine, int gro
     float sum = 0;
     for (unsigned rest = active & ~(pairs << ((1 - side % 2) << axis)); rest != 0;
          rest &= rest - 1) {
-      const int node = node_of(lowest_bit(rest));
+      const int node = node_of(warp::lowest_bit(rest));
       const float weight = graph.links.sides[side][node];
       const int theirs = weight > 0 ? std::max(graph.group[node + step], -1) : current;
       if (theirs != current && sum > 0) visit(current, sum);
@@ -87,14 +80,23 @@ HALOSTEP_HOST_DEVICE float for_each_outer_link(const GridTransfer& fine, int gro
   return leak;
 }
 
-/// Counts a group's links, or lists them if there is room.
+/// Counts a group's links, or lists them if there is room. The count keeps the first few, which for
+/// most groups are all, so that they need not be found again.
 template <class Fine>
 struct FindLinks {
+  static constexpr int kept_count = 6;
+
   Fine fine;
   int* starts;
+  std::array<int, kept_count>* kept;
   Link* links;
 
   HALOSTEP_HOST_DEVICE void operator()(int group) const {
+    if (links != nullptr && starts[group + 1] - starts[group] <= kept_count) {
+      for (int k = starts[group]; k < starts[group + 1]; ++k)
+        links[k] = {kept[group][k - starts[group]], 0};
+      return;
+    }
     const auto neighbours = [&](const auto& emit) {
       for_each_outer_link(fine, group, [&](int theirs, float /*weight*/) {
         if (theirs >= 0) emit(theirs, 0);
@@ -103,6 +105,7 @@ struct FindLinks {
     int count = 0;
     for_each_distinct<int>(neighbours, [&](int theirs, int /*sum*/) {
       if (links != nullptr) links[starts[group] + count] = {theirs, 0};
+      if (count < kept_count) kept[group][count] = theirs;
       ++count;
     });
     if (links == nullptr) starts[group] = count;
@@ -221,7 +224,9 @@ template <class Graph, class Members>
 void Transfer<Graph, Members>::find_pattern(SparseLevel& coarse) const {
   const Device& device = coarse.device;
   coarse.starts = Buffer<int>(device, coarse.size + 1);
-  for_each_index(device, coarse.size, FindLinks<Transfer>{*this, coarse.starts.data(), nullptr});
+  const Buffer<std::array<int, FindLinks<Transfer>::kept_count>> kept(device, coarse.size);
+  for_each_index(device, coarse.size,
+                 FindLinks<Transfer>{*this, coarse.starts.data(), kept.data(), nullptr});
   // A level's nodes are counted twice over when it is grouped.
   const Box rows{{}, {coarse.size, 1, 1}};
   if (coarse.size > INT_MAX / 2 ||
@@ -231,8 +236,9 @@ void Transfer<Graph, Members>::find_pattern(SparseLevel& coarse) const {
   const int count = exclusive_scan(device, coarse.starts.span());
   if (count == 0) return;
   coarse.links = Buffer<Link>(device, count);
-  for_each_index(device, coarse.size,
-                 FindLinks<Transfer>{*this, coarse.starts.data(), coarse.links.data()});
+  for_each_index(
+      device, coarse.size,
+      FindLinks<Transfer>{*this, coarse.starts.data(), kept.data(), coarse.links.data()});
 }
 
 template <class Graph, class Members>
