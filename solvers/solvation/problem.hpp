@@ -8,7 +8,6 @@
 
 #include <halostep/solvers/field/problem.hpp>
 
-/// The electrostatics of a molecule in salt water, by the linearised Poisson-Boltzmann equation.
 namespace halostep::solvation {
 
 /// A point charge in a sphere of low permittivity.
@@ -20,7 +19,7 @@ struct Atom {
   double radius = 0;
 };
 
-/// Find the potential phi of a molecule at 298.15 K, such that
+/// The linearised Poisson-Boltzmann equation at 298.15 K: find the potential phi such that
 ///
 ///     -div(permittivity grad(phi)) + solvent_permittivity kappa^2 phi = the atoms' charges.
 ///

@@ -28,6 +28,7 @@ import apbs  # noqa: E402
 
 ROUNDS = 5
 POSES = 8
+MAX_ATOMS_FOR_DENSE_PROBES = 2000
 MOLECULES = ["1AJJ_fused", "1d30_crlf", "fas2", "barnase", "1AFS_amber", "actin_dimer"]
 
 
@@ -41,10 +42,11 @@ def run(box, device="auto", **more):
     options = {**box.options, "device": device, **more}
     words = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
     start = time.perf_counter()
-    summary = subprocess.check_output(
-        ["halostep", "field", "a.pqr", "--json", "--quiet", *words], timeout=600
-    )
-    return {**json.loads(summary), "process": time.perf_counter() - start}
+    words = ["halostep", "field", "a.pqr", "--json", *words]
+    done = subprocess.run(words, capture_output=True, text=True, timeout=600)
+    if done.returncode != 0:
+        sys.exit(done.stderr)
+    return {**json.loads(done.stdout), "process": time.perf_counter() - start}
 
 
 def speed(name, nodes, device):
@@ -77,25 +79,28 @@ def spread_over_poses(atoms):
     return np.ptp(energies) / -np.mean(energies)
 
 
+def compare(box, energy, probes_per_area):
+    """With APBS's energy, extrapolated from 0.4 and 0.3 angstroms. Also gives APBS's potential."""
+    coarse = apbs.Box.around(box.atoms, 0.4)
+    rough = apbs.solve(coarse, wants_potential=False, probes_per_area=probes_per_area)
+    answer = apbs.solve(box, probes_per_area=probes_per_area)
+    limit = apbs.extrapolated([0.4, 0.3], [rough.energy, answer.energy])
+    text = f"APBS sdens {probes_per_area}: {limit:.1f} ({energy / limit - 1:+.2%})"
+    return text, answer.potential
+
+
 def accuracy(name):
     import h5py
 
-    atoms = molecule(name)
-    box = apbs.Box.around(atoms, 0.3)
-    rough = apbs.solve(apbs.Box.around(atoms, 0.4), wants_potential=False)
-    answer = apbs.solve(box)
-    limit = apbs.extrapolated([0.4, 0.3], [rough.energy, answer.energy])
+    box = apbs.Box.around(molecule(name), 0.3)
     energy = run(box, output="a.h5")["solvation_energy"]
+    text, potential = compare(box, energy, 10)
     with h5py.File("a.h5") as result:
-        difference = box.difference(result["potential"][:], answer.potential, result["solute"][:])
-    print(
-        f"{name:12} {energy:9.1f} kJ/mol",
-        f"APBS {rough.energy:.1f}, {answer.energy:.1f} -> {limit:.1f} ({energy / limit - 1:+.2%})",
-        f"potential {difference:.2%}",
-        f"poses {spread_over_poses(atoms):.3%}",
-        sep="   ",
-        flush=True,
-    )
+        difference = box.difference(result["potential"][:], potential, result["solute"][:])
+    cells = [text, f"potential {difference:.2%}", f"poses {spread_over_poses(box.atoms):.3%}"]
+    if len(box.atoms) <= MAX_ATOMS_FOR_DENSE_PROBES:
+        cells.append(compare(box, energy, 300)[0])
+    print(f"{name:12} {energy:9.1f} kJ/mol", *cells, sep="   ", flush=True)
 
 
 def main():

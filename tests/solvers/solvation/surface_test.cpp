@@ -10,7 +10,7 @@
 namespace halostep::test::of_molecules {
 namespace {
 
-/// Places of the probe's centre, evenly spread over each atom (Shrake and Rupley 1973).
+/// Places of the probe's centre, evenly spread over each atom.
 struct SampledProbes {
   static constexpr int per_atom = 6000;
   /// How far a place of the probe can be from the nearest that is sampled.

@@ -21,6 +21,7 @@ MAX_SPECIES = 8
 MAX_MARKED_NODES = 70
 MAX_SEARCHED = 256  # nodes per side
 ROUNDING = 1e-6
+SOLVENT_RANGE = 4  # times the potential that the nearest ions feel
 
 
 @dataclass
@@ -129,7 +130,11 @@ def grid_panels(grid: Grid, choices: Choices, quantity: Quantity) -> dict[str, P
         axes.set_ylim(choices.within_range(*axes.get_ylim()))
 
     def values() -> Values:
-        return np.concatenate([(shade(p) * solvent(p)).ravel() for p in grid.planes_shown])
+        shown = np.concatenate([(shade(p) * solvent(p)).ravel() for p in grid.planes_shown])
+        typical = grid.result.attrs.get("ion_surface_potential", 0) * quantity.unit.factor
+        if quantity.dataset == "potential" and typical > 0:  # cavities would set the scale
+            shown = shown.clip(-SOLVENT_RANGE * typical, SOLVENT_RANGE * typical)
+        return shown
 
     is_molecule = "atoms" in grid.result
     colours = Colours(choices, quantity.label, values, is_peaked=True, has_more=is_molecule)
