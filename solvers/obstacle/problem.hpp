@@ -131,6 +131,9 @@ struct Options {
   std::optional<double> error_tolerance{};
   /// Whether to measure StepRecord::integrals, which costs a pass over the grid in each step.
   bool integrate_each_step = false;
+  /// Whether to start from Problem::initial even if it is a poor guess, and not from a solution on
+  /// coarser grids. Without obstacles, that can save time if the coefficients vary.
+  bool keep_initial = false;
 };
 
 }  // namespace halostep::obstacle

@@ -3,6 +3,8 @@
 
 #include <halostep/solvers/solvation/solver.hpp>
 
+#include <utility>
+
 #include <halostep/comm/detail/mpi/memory_check.hpp>
 #include <halostep/core/detail/device/stopwatch.hpp>
 #include <halostep/core/detail/grid/device_reader.hpp>
@@ -36,8 +38,25 @@ HaloSetup split_grid(const Communicator& comm, const Device& device, const Probl
   return {comm, device, blocks, Medium::halo, sizeof(double), HaloRoute::pinned};
 }
 
-Problem with_snapped_atoms(Problem problem) {
-  for (Atom& atom : problem.atoms) atom.position = snapped(problem.grid, atom.position);
+/// Measures positions from the grid's corner, so that rounding does not depend on where the
+/// molecule is. A coordinate that differs from a node's only by rounding becomes the node's, so
+/// that the sums can tell that an atom lies on a node.
+Problem moved_to_origin(Problem problem) {
+  constexpr double rounding = 1e-7;  // of a cell
+  Grid& grid = problem.grid;
+  const Vector3 corner = std::exchange(grid.first, {});
+  grid.last = grid.last - corner;
+  const auto move = [&](Vector3& point) {
+    point = point - corner;
+    for (int axis = 0; axis < 3; ++axis) {
+      const double cells = point[axis] / grid.spacing(axis);
+      const double index = std::rint(cells);
+      if (std::abs(cells - index) < rounding && index >= 0 && index < grid.shape[axis])
+        point[axis] = grid.coordinate(axis, static_cast<int>(index));
+    }
+  };
+  for (Atom& atom : problem.atoms) move(atom.position);
+  std::ranges::for_each(problem.points, move);
   return problem;
 }
 
@@ -75,8 +94,12 @@ class Solver::Run {
       : sum_options_(comm.collective_try([&] { return checked_sum_options(options); })),
         tolerance_(options.tolerance),
         setup_(split_grid(comm, device, problem, options)),
-        problem_(with_snapped_atoms(problem)),
-        geometry_(setup_, problem_) {
+        problem_(moved_to_origin(problem)),
+        geometry_(setup_, problem_),
+        shallowest_(comm.min(geometry_.charges.shallowest())) {
+    // A depth that reaches the margin may differ from it by rounding.
+    if (shallowest_.depth < 0.99 * Surface::margin_for(problem_.grid))
+      result_.shallow_atom = shallowest_.atom;
     result_.precision = sum_options_.precision;
     result_.process_grid = setup_.blocks.process_grid();
     result_.points_beyond_grid = comm.sum(std::ssize(geometry_.points.beyond_grid()));
@@ -121,7 +144,7 @@ class Solver::Run {
   void sum_coulomb() {
     if (!sum_) {
       // No target on a link may come near a charge, however coarse the grid is.
-      const double max_offset = comm().min(geometry_.charges.least_depth()) / 2;
+      const double max_offset = shallowest_.depth / 2;
       sum_ = std::make_unique<ChargeSum>(
           ChargeSum::coulomb(comm(), device(), problem_, sum_options_, comm().collective_try([&] {
             return joined(medium().positions(max_offset), geometry_.points.in_solute());
@@ -134,7 +157,8 @@ class Solver::Run {
     if (!sum_) {
       sum_ = std::make_unique<ChargeSum>(ChargeSum::screened(
           comm(), device(), problem_, sum_options_,
-          joined(face_positions(problem_.grid, owned()), geometry_.points.beyond_grid())));
+          joined(face_positions(problem_.grid, owned()), geometry_.points.beyond_grid()),
+          shallowest_.depth));
     }
     if (advance_sum(screened_)) stage_ = Stage::multigrid;
   }
@@ -151,7 +175,8 @@ class Solver::Run {
   }
 
   /// The obstacle solver would go on to estimate its error, which takes several cycles and is far
-  /// below that of the grid. So it gets no tolerance, and is left once its residual is small.
+  /// below that of the grid. So it gets no tolerance, and is left once its residual is small. With
+  /// no contact set to find, its start from the coarse levels would cost four cycles and save one.
   void iterate() {
     if (!multigrid_) {
       obstacle::Problem equations = equations_of(device(), problem_, medium(), coulomb_);
@@ -159,7 +184,8 @@ class Solver::Run {
           face_reader(device(), problem_.grid, owned(), screened_.potentials.data());
       multigrid_ = std::make_unique<obstacle::Solver>(
           comm().handle(), device(), equations,
-          obstacle::Options{.tolerance = 0, .process_grid = result_.process_grid});
+          obstacle::Options{
+              .tolerance = 0, .process_grid = result_.process_grid, .keep_initial = true});
       return;
     }
     multigrid_->advance();
@@ -184,8 +210,9 @@ class Solver::Run {
   field::Options sum_options_;
   double tolerance_;
   HaloSetup setup_;
-  Problem problem_;  ///< without its points
+  Problem problem_;  ///< moved to the origin, and without its points
   Geometry geometry_;
+  ChargeDepth shallowest_;  ///< of all ranks
   Stage stage_ = Stage::coulomb_sum;
   std::unique_ptr<ChargeSum> sum_;  ///< the one under way
   bool sums_converged_ = true;

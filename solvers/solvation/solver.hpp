@@ -21,6 +21,9 @@ struct Result {
   /// The root mean square of the potential, in kT/e, where the ions come closest to the atoms. The
   /// linearised equation assumes that it is not much above 1.
   double ion_surface_potential = 0;
+  /// The index of the charged atom that is nearest to the surface, if it is less than a spacing and
+  /// less than 0.5 angstroms below it. The grid cannot resolve its part of the energy.
+  std::optional<std::int64_t> shallow_atom{};
   std::int64_t points_beyond_grid = 0;  ///< On all ranks; see Solver::point_values.
 
   std::int64_t iterations = 0;  ///< The multigrid cycles so far.

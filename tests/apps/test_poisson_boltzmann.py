@@ -77,7 +77,8 @@ def test_the_config_in_a_result_repeats_the_run(on_cpu):
     first = on_cpu.solve("field", GLYCINE, spacing=0.7, at=GLYCINE, output="a.h5", **options)
     with h5py.File("a.h5") as result:
         Path("again.ini").write_text(result.attrs["config"])
-    assert on_cpu.solve("field", config="again.ini")["solvation_energy"] == first["solvation_energy"]
+    second = on_cpu.solve("field", config="again.ini")
+    assert second["solvation_energy"] == first["solvation_energy"]
 
 
 def test_each_option_reaches_borns_formula_and_a_table_serves_as_a_molecule(on_cpu):
@@ -107,6 +108,12 @@ def test_a_doubtful_result_gets_one_warning(on_cpu, charge, options, warning):
     done = on_cpu.run("field", "a.pqr", *words, output="a.h5", **MODEL)
     messages = [line for line in done.stderr.splitlines() if "%" not in line]
     assert (done.returncode, len(messages)) == (0, int(bool(warning))) and warning in done.stderr
+
+
+def test_a_charge_just_below_the_surface_is_named(on_cpu):
+    Path("a.pqr").write_text(ION.format(charge=0) + "ATOM 2 H ION 1 1.0 2.0 5.8 0.4 0.0\n")
+    done = on_cpu.run("field", "a.pqr", spacing=0.5, ranks=2, **MODEL)
+    assert done.returncode == 0 and "a.pqr:2: this atom has its charge less than" in done.stderr
 
 
 @pytest.mark.parametrize(

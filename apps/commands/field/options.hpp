@@ -86,7 +86,8 @@ struct FieldSettings : Settings {
                  "(default: 1e-6, or 1e-5 for that model or in single precision)");
   Option<Precision> precision =
       solver.add("precision", as::one_of(precision_names), "double",
-                 "of the interactions; poisson-boltzmann takes single if the tolerance allows");
+                 "of the interactions; with poisson-boltzmann it is single unless it is given or "
+                 "the tolerance is too tight");
   Option<Index3> process_grid = process_grid_option(solver);
 
   OutputOptions output{*this,

@@ -77,7 +77,7 @@ std::optional<Kernel> named_kernel(const FieldSettings& settings, bool molecule)
   if (!settings.kernel.given()) return molecule ? std::optional(Kernel::electric) : std::nullopt;
   const auto kernel = settings.kernel.value();
   if (molecule && kernel != Kernel::electric)
-    settings.kernel.fail("a PQR file has only charges, so its kernel is electric");
+    settings.kernel.fail("a molecule has only charges, so its kernel is electric");
   return kernel;
 }
 

@@ -24,4 +24,9 @@ inline double screening(double molar, double permittivity) {
                    (permittivity * constants::vacuum_permittivity * thermal_energy));
 }
 
+/// The same in 1/angstrom.
+inline double molecular_screening(double molar, double permittivity) {
+  return screening(molar, permittivity) * angstrom;
+}
+
 }  // namespace halostep::electrolyte

@@ -2,6 +2,7 @@
 
 #include <halostep/comm/detail/grid/decomposition.hpp>
 #include <halostep/core/detail/math/electrolyte.hpp>
+#include <halostep/core/detail/math/vectors.hpp>
 #include <halostep/core/device_view.hpp>
 
 namespace halostep::solvation {
@@ -25,23 +26,7 @@ field::Problem sum_over_atoms(const Communicator& comm, const Problem& problem, 
   return sum;
 }
 
-/// Of the atoms that have one.
-double mean_radius(const Problem& problem) {
-  double sum = 0;
-  double count = 0;
-  for (const Atom& atom : problem.atoms) {
-    sum += atom.radius;
-    count += atom.radius > 0 ? 1 : 0;
-  }
-  return sum / count;
-}
-
 }  // namespace
-
-double screening_of(const Problem& problem) {
-  return electrolyte::screening(problem.ionic_strength, problem.solvent_permittivity) *
-         electrolyte::angstrom;
-}
 
 ChargeSum ChargeSum::coulomb(const Communicator& comm, const Device& device, const Problem& problem,
                              const field::Options& options, std::vector<Vector3> targets) {
@@ -51,14 +36,17 @@ ChargeSum ChargeSum::coulomb(const Communicator& comm, const Device& device, con
 }
 
 ChargeSum ChargeSum::screened(const Communicator& comm, const Device& device,
-                              const Problem& problem, const field::Options& options,
-                              std::vector<Vector3> targets) {
-  const double kappa = screening_of(problem);
-  // Beyond this the factor would only magnify the sum's errors, and at last overflow.
-  constexpr double max_debye_lengths = 30;
-  const double size =
-      std::min(kappa * (mean_radius(problem) + problem.ion_radius), max_debye_lengths);
-  const double permittivity = problem.solvent_permittivity * (1 + size) / std::exp(size);
+                              const Problem& problem, field::Options options,
+                              std::vector<Vector3> targets, double least_depth) {
+  // Over more Debye lengths than this, the terms may leave the range of single precision.
+  constexpr double max_lengths = 60;
+  const double kappa =
+      electrolyte::molecular_screening(problem.ionic_strength, problem.solvent_permittivity);
+  if (kappa * length(problem.grid.last - problem.grid.first) / 2 > max_lengths)
+    options.precision = Precision::float64;
+  const double kappa_a =
+      kappa > 0 ? std::min(kappa * (least_depth + problem.ion_radius), max_lengths) : 0;
+  const double permittivity = problem.solvent_permittivity * (1 + kappa_a) / std::exp(kappa_a);
   return {comm, device, sum_over_atoms(comm, problem, permittivity, kappa, std::move(targets)),
           options};
 }

@@ -26,10 +26,12 @@ class ChargeSum {
   ///
   ///   sum over the atoms of C q exp(-kappa (r - a)) / (eps_s (1 + kappa a) r).
   ///
-  /// Here a is the atoms' mean radius plus the ions' radius. If each atom had its own, a neutral
-  /// molecule would seem charged, since its hydrogens are both small and positive.
+  /// Here a is the least depth of a charge plus the ions' radius. A larger a would magnify the
+  /// terms of shallow charges exponentially. If each atom had its own, a neutral molecule would
+  /// seem charged, since its hydrogens are both small and positive.
   static ChargeSum screened(const Communicator& comm, const Device& device, const Problem& problem,
-                            const field::Options& options, std::vector<Vector3> targets);
+                            field::Options options, std::vector<Vector3> targets,
+                            double least_depth);
 
   void advance() { solver_.advance(); }
   [[nodiscard]] const field::Result& result() const { return solver_.result(); }
@@ -45,8 +47,5 @@ class ChargeSum {
   Device device_;
   field::Solver solver_;
 };
-
-/// The inverse Debye length, in 1/angstrom.
-double screening_of(const Problem& problem);
 
 }  // namespace halostep::solvation

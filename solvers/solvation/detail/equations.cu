@@ -1,4 +1,5 @@
 #include <halostep/core/detail/grid/device_reader.hpp>
+#include <halostep/core/detail/math/electrolyte.hpp>
 #include <halostep/core/detail/parallel/for_each.hpp>
 #include <halostep/solvers/solvation/detail/equations.hpp>
 
@@ -92,23 +93,24 @@ BoxReader<double> reader_for(const Device& device, const Function& function) {
 
 }  // namespace
 
-obstacle::Problem equations_of(const Device& device, const Problem& problem, const Medium& block,
+obstacle::Problem equations_of(const Device& device, const Problem& problem, const Medium& medium,
                                const TargetValues& coulomb) {
-  const MediumView& medium = block.view();
   const Grid& grid = problem.grid;
   const Dielectric dielectric{problem.solute_permittivity, problem.solvent_permittivity};
   obstacle::Problem equations{.grid = grid, .obstacle = -Bounds::far, .has_link_diffusion = true};
   for (int axis = 0; axis < 3; ++axis)
-    equations.axis_diffusion[axis] = reader_for(device, LinkPermittivity{medium, dielectric, axis});
-  if (const double kappa = screening_of(problem); kappa > 0) {
+    equations.axis_diffusion[axis] =
+        reader_for(device, LinkPermittivity{medium.view(), dielectric, axis});
+  const double kappa = electrolyte::molecular_screening(problem.ionic_strength, dielectric.solvent);
+  if (kappa > 0) {
     equations.varying_reaction =
-        reader_for(device, Screening{medium, dielectric.solvent * kappa * kappa});
+        reader_for(device, Screening{medium.view(), dielectric.solvent * kappa * kappa});
   }
-  equations.source = reader_for(device, Load{medium,
+  equations.source = reader_for(device, Load{medium.view(),
                                              dielectric,
                                              {grid.spacing(0), grid.spacing(1), grid.spacing(2)},
                                              coulomb.potentials.data(),
-                                             coulomb.fields.data() + block.cut_link_count()});
+                                             coulomb.fields.data() + medium.cut_link_count()});
   return equations;
 }
 

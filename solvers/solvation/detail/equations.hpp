@@ -16,7 +16,7 @@ namespace halostep::solvation {
 /// The equations as an obstacle problem that has no obstacle, and no boundary values yet. `coulomb`
 /// starts with the values of G at Medium::positions. The problem's readers refer to that and to the
 /// medium.
-obstacle::Problem equations_of(const Device& device, const Problem& problem, const Medium& block,
+obstacle::Problem equations_of(const Device& device, const Problem& problem, const Medium& medium,
                                const TargetValues& coulomb);
 
 }  // namespace halostep::solvation

@@ -37,28 +37,15 @@ std::vector<PointValues> last_of(const Device& device, const TargetValues& sum, 
 
 }  // namespace
 
-Vector3 snapped(const Grid& grid, Vector3 point) {
-  constexpr double rounding = 1e-9;  // of a cell
-  for (int axis = 0; axis < 3; ++axis) {
-    const double cells = (point[axis] - grid.first[axis]) / grid.spacing(axis);
-    const double index = std::rint(cells);
-    if (std::abs(cells - index) < rounding && index >= 0 && index < grid.shape[axis])
-      point[axis] = grid.coordinate(axis, static_cast<int>(index));
-  }
-  return point;
-}
-
 WantedPoints::WantedPoints(const HaloSetup& setup, const MediumView& medium,
                            const SurfaceView& surface, std::vector<Vector3> points)
     : comm_(setup.comm),
       device_(setup.device),
-      plan_(comm_, std::ssize(points), [&](std::int64_t i) {
-        return owner_of(setup, medium.grid, snapped(medium.grid, points[i]));
-      }) {
+      plan_(comm_, std::ssize(points),
+            [&](std::int64_t i) { return owner_of(setup, medium.grid, points[i]); }) {
   points = plan_.forward(std::move(points));
   comm_.collective_try([&] {
-    for (const Vector3& given : points) {
-      const Vector3 point = snapped(medium.grid, given);
+    for (const Vector3& point : points) {
       is_beyond_.push_back(!is_within(medium.grid, point));
       (is_beyond_.back() ? beyond_ : within_).push_back(point);
     }
@@ -113,7 +100,7 @@ OwnCharges::OwnCharges(const Device& device, const Problem& problem, const Mediu
   }
   const std::vector<PointSide> sides = sides_of(device, medium, surface, positions_);
   for (std::size_t i = 0; i < sides.size(); ++i) {
-    least_depth_ = std::min(least_depth_, -sides[i].level);
+    shallowest_ = std::min(shallowest_, {sides[i].depth, indices[i]});
     if (sides[i].is_solute() && sides[i].is_resolved) continue;
     refuse_atom(problem, indices[i],
                 sides[i].is_solute()

@@ -5,10 +5,6 @@
 
 namespace halostep::solvation {
 
-/// A point with each coordinate that differs from a node's only by rounding set to the node's, so
-/// that the sums can tell that an atom lies on a node.
-Vector3 snapped(const Grid& grid, Vector3 point);
-
 /// The points at which the user wants values. Each goes to the rank that owns its nearest node.
 /// Its value is the fit of v, plus the Coulomb sum if it lies in the solute. Beyond the grid it is
 /// the screened sum alone.
@@ -39,6 +35,13 @@ class WantedPoints {
   std::vector<PointSide> sides_;  ///< of those within
 };
 
+struct ChargeDepth {
+  double depth = Bounds::far;  ///< see SurfaceView::depth_at
+  std::int64_t atom = 0;
+
+  auto operator<=>(const ChargeDepth&) const = default;
+};
+
 /// The charged atoms whose nearest nodes a rank owns.
 class OwnCharges {
  public:
@@ -47,15 +50,15 @@ class OwnCharges {
   OwnCharges(const Device& device, const Problem& problem, const MediumView& medium,
              const SurfaceView& surface);
 
-  /// A distance that all of them keep from the surface.
-  [[nodiscard]] double least_depth() const { return least_depth_; }
+  /// It is infinitely deep if there is none.
+  [[nodiscard]] const ChargeDepth& shallowest() const { return shallowest_; }
   /// Their part of the solvation energy, in kT: half the sum of charge times reaction potential.
   [[nodiscard]] double energy(const Potential& potential) const;
 
  private:
   std::vector<Vector3> positions_;
   std::vector<double> charges_;
-  double least_depth_ = Bounds::far;
+  ChargeDepth shallowest_;
 };
 
 }  // namespace halostep::solvation

@@ -15,7 +15,7 @@ struct FindSide {
   PointSide* sides;
 
   HALOSTEP_HOST_DEVICE void operator()(int index) const {
-    PointSide side{surface.at(points[index], surface.margin).level, false};
+    PointSide side{surface.depth_at(points[index]), false};
     for_each_support(medium, points[index], side.is_solute(),
                      [&](Index3, const Vector3&, double) { side.is_resolved = true; });
     sides[index] = side;

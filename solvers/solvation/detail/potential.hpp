@@ -8,11 +8,11 @@ namespace halostep::solvation {
 
 /// Where a point lies.
 struct PointSide {
-  double level;  ///< see Place
+  double depth;  ///< see SurfaceView::depth_at
   /// Whether a node near it lies on the same side. If not, the grid is too coarse to see that side.
   bool is_resolved;
 
-  [[nodiscard]] HALOSTEP_HOST_DEVICE bool is_solute() const { return level < 0; }
+  [[nodiscard]] HALOSTEP_HOST_DEVICE bool is_solute() const { return depth > 0; }
 };
 
 /// For points whose nearest nodes are owned.

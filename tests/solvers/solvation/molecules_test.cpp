@@ -23,7 +23,7 @@ TEST_P(Molecules, KeepTheirEnergyWhenShiftedAndTurned) {
       for (Atom& atom : atoms)
         atom.position = atom.position - 2 * dot(atom.position, normal) * normal;
     }
-    for (Atom& atom : atoms) atom.position = atom.position + Vector3{1000, -300, 0};
+    for (Atom& atom : atoms) atom.position = atom.position + Vector3{pose * 1e7, -300, 0};
     const Grid grid = grid_around(atoms, 0.5, 6, 0.25 * random_direction(random));
     energies.push_back(
         solve(MPI_COMM_WORLD, device, {atoms, grid, 0.15}).result().solvation_energy);
@@ -62,6 +62,24 @@ TEST_P(Molecules, GiveWhatOneCpuRankGivesByDirectSums) {
     plain.potential()(ours.owned(), theirs);
     EXPECT_THAT(mine, testing::Pointwise(testing::DoubleNear(1e-2), theirs));
   }
+}
+
+TEST_P(Molecules, HaveNoLargeFaceValuesBesideAnIonNextToALargeSphere) {
+  const auto potential_with = [&](int nodes) {
+    const solvation::Problem problem{
+        .atoms = {{{}, 0, 12}, {{16, 0, 0}, 1, 2}},
+        .grid = {{nodes, 33, 33}, {-16, -16, -16}, {nodes - 17.0, 16, 16}},
+        .ionic_strength = 1,
+        .points = {{24, 0, 0}}};
+    return solve(MPI_COMM_WORLD, device, problem).point_values().front().potential;
+  };
+  EXPECT_NEAR(potential_with(43) / potential_with(63), 1, 0.1);
+}
+
+TEST_P(Molecules, ConvergeWhereTheSaltLeavesNothingOnTheFaces) {
+  const std::vector<Atom> ion{{{}, 1, 3}};
+  const Grid grid = grid_around(ion, 1.5, 24);
+  EXPECT_TRUE(solve(MPI_COMM_WORLD, device, {ion, grid, 5, 1}).result().converged);
 }
 
 TEST_P(Molecules, WithoutChargesHaveNoEnergy) {

@@ -76,8 +76,8 @@ TEST(MolecularSurface, TwoAtomsAreJoinedByTheInsideOfATorus) {
 }
 
 TEST(MolecularSurface, AProbeRestsOnFourAtomsOfASquare) {
-  std::vector<Atom> lattice;
-  for (int i = 0; i < 16; ++i) lattice.push_back({{3.0 * (i % 4), 3.0 * (i >> 2), 0}, 0, 1.6});
+  std::vector<Atom> lattice(16);
+  for (int i = 0; i < 16; ++i) lattice[i] = {{3.0 * (i % 4), 3.0 * (i >> 2), 0}, 0, 1.6};
   const solvation::Surface surface = whole_surface({lattice});
   const double height = std::sqrt(3 * 3 - 2 * 1.5 * 1.5);
   for (const double z : {-1.0, 0.4, 0.7, 1.0})

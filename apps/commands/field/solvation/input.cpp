@@ -41,9 +41,10 @@ void read_media(FieldSettings& settings, solvation::Problem& problem) {
 double default_padding(const solvation::Problem& problem, const Bounds& centres) {
   constexpr double least = 10;  // angstroms
   constexpr double most = 20;
-  const double radius = std::ranges::max(problem.atoms, {}, &solvation::Atom::radius).radius;
-  const double kappa = electrolyte::angstrom *
-                       electrolyte::screening(problem.ionic_strength, problem.solvent_permittivity);
+  double radius = 0;
+  for (const solvation::Atom& atom : problem.atoms) radius = std::max(radius, atom.radius);
+  const double kappa =
+      electrolyte::molecular_screening(problem.ionic_strength, problem.solvent_permittivity);
   const double half_size = centres.longest_side() / 2 + radius;
   return radius + std::clamp(kappa * half_size > 2 ? 2 / kappa : half_size, least, most);
 }

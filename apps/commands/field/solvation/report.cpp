@@ -32,8 +32,8 @@ double solvent_layer(const solvation::Problem& problem) {
 }
 
 std::string model_of(const solvation::Problem& problem) {
-  const double kappa = electrolyte::angstrom *
-                       electrolyte::screening(problem.ionic_strength, problem.solvent_permittivity);
+  const double kappa =
+      electrolyte::molecular_screening(problem.ionic_strength, problem.solvent_permittivity);
   return fmt::format(
       "linearised Poisson-Boltzmann, with permittivities {:g} and {:g}, and {}",
       problem.solute_permittivity, problem.solvent_permittivity,
@@ -106,6 +106,11 @@ std::vector<std::string> solvation_warnings(const solvation::Problem& problem,
         fmt::format("a spacing of {:.3g} angstroms is too coarse for atoms, so the energy is "
                     "rough; 0.5 is usual",
                     spacing));
+  }
+  if (result.shallow_atom) {
+    warnings.push_back(problem.name_of_atom(*result.shallow_atom) +
+                       " has its charge less than one spacing below the surface, so the energy is "
+                       "unreliable; use a finer spacing, or give the atom a larger radius");
   }
   if (const double layer = solvent_layer(problem); layer < min_solvent_layer) {
     warnings.push_back(fmt::format(

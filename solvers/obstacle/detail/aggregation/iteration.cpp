@@ -13,9 +13,6 @@ namespace {
 /// that is still over `min_share_of_slow_start` of u.
 constexpr double slow_start_factor = 0.4;
 constexpr double min_share_of_slow_start = 1e-4;
-/// With no contact set to find, the coarse levels' start costs four cycles and saves one. So any
-/// guess is kept that is not much worse than zero, whose relative residual is 1.
-constexpr double max_residual_of_linear_guess = 10;
 /// After a slow warm start, this many time steps, the present one included, start cold.
 constexpr int cold_steps_after_creeping = 8;
 /// The method has stalled if this many Newton steps have not lowered the residual by a tenth. That
@@ -42,10 +39,7 @@ class AggregationIteration final : public Iteration {
     multigrid_.begin(stencil_links_ ? stencil_links_->load_step()
                                     : fine_grid_->varying_operator()->system(fine_grid_->rhs()));
     // Only the first step tests its guess. Later ones start from the step before.
-    const bool is_poor = multigrid_.is_linear() && fine_grid_->linear_operator().is_symmetric()
-                             ? monitor.relative(initial) > max_residual_of_linear_guess
-                             : monitor.is_poor_guess(initial);
-    cold_steps_ = std::max(cold_steps_ - 1, !has_cycled_ && is_poor ? 1 : 0);
+    cold_steps_ = std::max(cold_steps_ - 1, !has_cycled_ && monitor.is_poor_guess(initial) ? 1 : 0);
     phase_ = cold_steps_ > 0 ? Phase::cold_start : Phase::warm_start;
     go_on(monitor, initial, done);
   }

@@ -27,8 +27,6 @@ class Multigrid {
   /// Forgets the steps so far, and builds the levels if the matrix has changed. Requires the fine
   /// grid's norms to have been measured.
   void begin(const LinkSystem& system);
-  /// Whether no node can ever be held. Requires `begin`.
-  [[nodiscard]] bool is_linear() const;
   /// Replaces the iterate by the solution of the coarse levels.
   void start_from_coarse_levels();
   void smooth();
@@ -61,6 +59,8 @@ class Multigrid {
   };
 
   [[nodiscard]] IterateOperations operations();
+  /// Whether no node can ever be held.
+  [[nodiscard]] bool is_linear() const;
   void forget_steps();
   Proposal find_correction(std::int64_t max_cycles, bool has_put_back);
   void adapt(const Proposal& taken, bool has_settled);

@@ -55,7 +55,7 @@ ErrorControl::ErrorControl(const Problem& problem, const Options& options,
                            ProblemData& data, Iteration& iteration, NullSpace* null_space,
                            Result& result)
     : criteria_{options.tolerance, settings.relaxation, fine_grid.jacobi_radius(),
-                problem.grid.shape},
+                problem.grid.shape, options.keep_initial},
       error_tolerance_(options.error_tolerance),
       settings_(settings),
       steps_(problem.steps),

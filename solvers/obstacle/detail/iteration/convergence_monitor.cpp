@@ -67,6 +67,7 @@ ConvergenceMonitor::ConvergenceMonitor(const Criteria& criteria, double referenc
       stalled_rounding_level_(stalled_rounding_level(criteria)),
       stall_sweeps_(demands.is_patient ? stall_sweeps(criteria) : plateau_sweeps(criteria)),
       stalls_early_(stall_sweeps_ < stall_sweeps(criteria)),
+      keeps_any_guess_(criteria.keeps_any_guess),
       best_(initial) {}
 
 Status ConvergenceMonitor::assess(std::int64_t age, const Norms& norms) {
@@ -92,7 +93,7 @@ void ConvergenceMonitor::restart(std::int64_t age, const Norms& norms) {
 }
 
 bool ConvergenceMonitor::is_poor_guess(const Norms& norms) const {
-  return relative(norms) > max_residual_of_good_guess;
+  return !keeps_any_guess_ && relative(norms) > max_residual_of_good_guess;
 }
 
 double ConvergenceMonitor::relative(const Norms& norms) const {

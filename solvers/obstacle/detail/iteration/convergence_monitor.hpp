@@ -22,6 +22,7 @@ class ConvergenceMonitor {
     double relaxation;
     double jacobi_radius;
     Index3 shape;
+    bool keeps_any_guess = false;
   };
 
   /// What the ErrorControl asks of a step, beyond the criteria.
@@ -77,6 +78,7 @@ class ConvergenceMonitor {
   double stalled_rounding_level_;  ///< the same, once the residual has stopped falling
   double stall_sweeps_;            ///< sweeps without progress that make a stall
   bool stalls_early_;
+  bool keeps_any_guess_;
   double best_;  ///< the residual at the last progress
   std::int64_t best_age_ = 0;
 };

@@ -31,8 +31,8 @@ struct FindStart {
   int* starts;
 
   HALOSTEP_HOST_DEVICE void operator()(int cell) const {
-    starts[cell] = partition_point(
-        0, count, [&](int item) { return static_cast<int>(sorted_cells[item]) < cell; });
+    const auto key = static_cast<std::uint64_t>(cell);
+    starts[cell] = partition_point(0, count, [&](int item) { return sorted_cells[item] < key; });
   }
 };
 

@@ -52,12 +52,14 @@ CellGrid cells_around(std::span<const Ball> balls, double growth) {
 
 }  // namespace
 
+double Surface::margin_for(const Grid& grid) {
+  return std::min(std::max({grid.spacing(0), grid.spacing(1), grid.spacing(2)}), max_margin);
+}
+
 Surface::Surface(const Device& device, const Problem& problem, const Bounds& region) {
   const ProfileRange range("solvation: surface");
-  const Grid& nodes = problem.grid;
   const double probe = problem.probe_radius;
-  const double margin =
-      std::min(std::max({nodes.spacing(0), nodes.spacing(1), nodes.spacing(2)}), max_margin);
+  const double margin = margin_for(problem.grid);
   const double reach = std::max(probe, problem.ion_radius) + margin;
   // A point depends on the probes within `probe + margin` of it, and those on the atoms they touch.
   const std::vector<Ball> atoms = atoms_near(problem, region, std::max(reach, 2 * probe + margin));

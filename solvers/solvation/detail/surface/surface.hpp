@@ -27,20 +27,30 @@ struct SurfaceView {
   double margin;
   double reach;  ///< the largest gap that is measured
 
-  /// The result's level is no lower than `-depth`, which must be positive and at most the margin.
-  /// A small depth is faster.
-  [[nodiscard]] HALOSTEP_HOST_DEVICE Place at(const Vector3& point, double depth) const {
-    double gap = reach;
-    int nearest = -1;
+  struct Nearest {
+    int atom;  ///< -1 if there is none within the reach
+    double gap;
+  };
+
+  /// The search ends at any atom in whose sphere the point lies `depth` deep.
+  [[nodiscard]] HALOSTEP_HOST_DEVICE Nearest nearest_to(const Vector3& point, double depth) const {
+    Nearest nearest{-1, reach};
     for (const int index : spheres.cells.near(point)) {
       const Ball& atom = spheres.atoms[index];
       const double squared = atom.squared_distance(point);
-      const double bound = std::max(atom.radius + gap, 0.0);
+      const double bound = std::max(atom.radius + nearest.gap, 0.0);
       if (squared >= bound * bound) continue;
-      gap = std::sqrt(squared) - atom.radius;
-      nearest = index;
-      if (gap <= -depth) return {-depth, gap};
+      nearest = {index, std::sqrt(squared) - atom.radius};
+      if (nearest.gap <= -depth) break;
     }
+    return nearest;
+  }
+
+  /// The result's level is no lower than `-depth`, which must be positive and at most the margin.
+  /// A small depth is faster.
+  [[nodiscard]] HALOSTEP_HOST_DEVICE Place at(const Vector3& point, double depth) const {
+    const auto [nearest, gap] = nearest_to(point, depth);
+    if (gap <= -depth) return {-depth, gap};
     const double probe = spheres.probe_radius;
     if (probe == 0 || gap >= probe || has_room_above(nearest, point, gap))
       return {std::min(gap, margin), gap};
@@ -54,6 +64,12 @@ struct SurfaceView {
   [[nodiscard]] HALOSTEP_HOST_DEVICE Place side_at(const Vector3& point) const {
     constexpr double shallow = 1e-6;
     return at(point, std::min(shallow, margin));
+  }
+
+  /// A lower bound on how deep a point lies in the solute. It is exact up to the margin, and it is
+  /// not positive in the solvent.
+  [[nodiscard]] HALOSTEP_HOST_DEVICE double depth_at(const Vector3& point) const {
+    return -std::min(at(point, margin).level, nearest_to(point, Bounds::far).gap);
   }
 
  private:
@@ -71,6 +87,9 @@ struct SurfaceView {
 /// The surface within a region of space, in a device's memory.
 class Surface {
  public:
+  /// SurfaceView::margin
+  static double margin_for(const Grid& grid);
+
   /// Throws an input error if the atoms lie too densely.
   Surface(const Device& device, const Problem& problem, const Bounds& region);
 

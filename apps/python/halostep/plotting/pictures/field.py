@@ -130,7 +130,8 @@ def grid_panels(grid: Grid, choices: Choices, quantity: Quantity) -> dict[str, P
         axes.set_ylim(choices.within_range(*axes.get_ylim()))
 
     def values() -> Values:
-        shown = np.concatenate([(shade(p) * solvent(p)).ravel() for p in grid.planes_shown])
+        slices = [(shade(p) * solvent(p)).ravel() for p in grid.planes_shown]
+        shown: Values = np.concatenate(slices)
         typical = grid.result.attrs.get("ion_surface_potential", 0) * quantity.unit.factor
         if quantity.dataset == "potential" and typical > 0:  # cavities would set the scale
             shown = shown.clip(-SOLVENT_RANGE * typical, SOLVENT_RANGE * typical)

@@ -56,7 +56,7 @@ class SoluteSection:
         return self.solute - 0.5
 
     def draw(self, axes: Axes) -> None:
-        """Averaging each node with its neighbours rounds the steps off, and moves no node across."""
+        """Averaging over neighbours rounds the steps off, and keeps each node on its side."""
         padded = np.pad(self.solute, 1, mode="edge")
         around = padded[:-2, 1:-1] + padded[2:, 1:-1] + padded[1:-1, :-2] + padded[1:-1, 2:]
         draw_outline(axes, self.across, self.up, (around + 5 * self.solute) / 9 - 0.5)
