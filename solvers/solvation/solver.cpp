@@ -19,8 +19,8 @@
 namespace halostep::solvation {
 namespace {
 
-/// The peak of a run, to refuse a grid before any work is done on it. The two solvers check their
-/// own needs again.
+/// A little under the peak of a run, to refuse a grid before any work is done on it. The two
+/// solvers check their own needs again.
 constexpr double bytes_per_node = 100;
 
 /// The same split as the obstacle solver's. The halos are exchanged only once.

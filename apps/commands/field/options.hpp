@@ -74,7 +74,7 @@ struct FieldSettings : Settings {
   Option<double> padding = targets.add(
       "padding", as::number("D"), "",
       "the margin round the sources (default: a quarter of their extent, 10 angstroms for "
-      "a molecule, or 10 to 20 for poisson-boltzmann)",
+      "a molecule, or about 10 to 20 for poisson-boltzmann)",
       omitted_from_config);
 
   OptionGroup solver = group("Solver");

@@ -137,8 +137,8 @@ TEST_P(Spheres, PointsAndNodesOnBothSidesOfTheSurfaceHaveKirkwoodsPotentialAndFi
     const double potential = exact.potential(point);
     const Vector3 field = exact.field(point);
     EXPECT_EQ(values.is_solute, length(point) < radius);
-    EXPECT_NEAR(values.potential, potential, (is_at_surface ? 0.06 : 0.03) * potential);
-    EXPECT_LT(length(values.field - field), (is_at_surface ? 0.4 : 0.06) * length(field));
+    EXPECT_NEAR(values.potential, potential, (is_at_surface ? 0.03 : 0.02) * potential);
+    EXPECT_LT(length(values.field - field), (is_at_surface ? 0.25 : 0.05) * length(field));
   };
   for (std::size_t i = 0; i < solver.point_values().size(); ++i)
     check(problem.points[i], solver.point_values()[i]);
