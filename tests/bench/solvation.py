@@ -6,7 +6,7 @@ Usage: tests/bench/solvation.py cpu|cuda|accuracy [MOLECULE...]
 cpu       the time on one core for fas2 on 193^3 nodes, in turns with APBS
 cuda      the time on a GPU for that, and for the actin dimer on 513^3
 accuracy  energies and potentials at 0.3 angstroms against APBS, and the energy's spread over poses;
-          this takes APBS about 20 minutes and 12 GB
+          this takes APBS about 40 minutes and 10 GB
 
 Each time is the median of five processes. "solve" is the summary's, which includes the surface.
 """
