@@ -10,4 +10,4 @@ halostep_layer(solvation
   detail/surface/ball_cells.cu
   detail/surface/surface.cpp
   detail/validation.cpp)
-target_link_libraries(halostep_solvation PUBLIC halostep_field PRIVATE halostep_obstacle)
+target_link_libraries(halostep_solvation PUBLIC halostep_field PRIVATE halostep_nbody halostep_obstacle)

@@ -116,11 +116,11 @@ Request read_request(const Context& context, FieldSettings& settings) {
   });
   if (problem.at_sources && problem.softening == 0) warn_of_twins(context, settings, positions);
   if (request.molecule) request.atoms = atom_table(comm, table, positions);
+  const Bounds bounds = bounds_over_ranks(comm, positions);
   if (has_surface) {
-    read_solvation(comm, settings, table, positions, request);
+    read_solvation(comm, settings, table, positions, bounds, request);
     return request;
   }
-  const Bounds bounds = bounds_over_ranks(comm, positions);
   comm.collective_try([&] {
     if (request.points == 0)
       problem.targets = read_target_grid(settings, bounds, usual_padding(bounds, request.molecule));

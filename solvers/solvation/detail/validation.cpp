@@ -1,15 +1,13 @@
 #include <halostep/solvers/solvation/detail/validation.hpp>
 
 #include <halostep/core/detail/text/require.hpp>
+#include <halostep/nbody/validation.hpp>
 
 namespace halostep::solvation {
 namespace {
 
 /// In angstroms. The work on the surface grows as the sixth power of the probe's size.
 constexpr double max_probe_radius = 10;
-/// The tightest tolerances of the field solver.
-constexpr double min_single_tolerance = 1e-5;
-constexpr double min_tolerance = 1e-12;
 
 void require_radius(double radius, std::string_view name) {
   require(radius >= 0 && radius <= max_probe_radius,
@@ -59,13 +57,13 @@ void validate(const Problem& problem) {
 }
 
 field::Options checked_sum_options(const Options& options) {
-  const bool allows_single = options.tolerance >= min_single_tolerance;
+  const bool allows_single = options.tolerance >= nbody::min_single_tolerance;
   const Precision precision =
       options.precision.value_or(allows_single ? Precision::float32 : Precision::float64);
-  require(options.tolerance >= min_tolerance && options.tolerance < 1 &&
+  require(options.tolerance >= nbody::min_double_tolerance && options.tolerance < 1 &&
               (allows_single || precision == Precision::float64),
           "the tolerance is {}, but it must be below 1, and at least {}, or {} in single precision",
-          options.tolerance, min_tolerance, min_single_tolerance);
+          options.tolerance, nbody::min_double_tolerance, nbody::min_single_tolerance);
   return {options.method, precision, options.tolerance};
 }
 

@@ -52,15 +52,13 @@ double default_padding(const solvation::Problem& problem, const Bounds& centres)
 }  // namespace
 
 void read_solvation(const Communicator& comm, FieldSettings& settings, const PointTable& table,
-                    const std::vector<Vector3>& positions, Request& request) {
+                    const std::vector<Vector3>& positions, const Bounds& centres,
+                    Request& request) {
   solvation::Problem& problem = request.solvation.emplace();
   gather_atoms(comm, table, settings.input.setting().text(), positions, problem);
   comm.collective_try([&] {
     check_kernel_options(settings, Kernel::electric);
     read_media(settings, problem);
-    Bounds centres;
-    for (const solvation::Atom& atom : problem.atoms)
-      centres.include({atom.position, atom.position});
     problem.grid = read_target_grid(settings, centres, default_padding(problem, centres));
     if (request.points == 0) request.shared.targets = problem.grid;
     if (const auto* points = std::get_if<std::vector<Vector3>>(&request.shared.targets))

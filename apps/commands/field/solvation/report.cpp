@@ -121,8 +121,7 @@ std::vector<std::string> solvation_warnings(const solvation::Problem& problem,
   if (result.points_beyond_grid > 0) {
     warnings.push_back(
         fmt::format("the grid leaves out {}, where the values are only the Debye-Hueckel "
-                    "approximation; enlarge "
-                    "the --padding or the --domain",
+                    "approximation; enlarge the --padding or the --domain",
                     counted(result.points_beyond_grid, "point")));
   }
   return warnings;

@@ -16,7 +16,7 @@ constexpr double cells_per_radius = 2;
 /// There may be this many cells, and `cells_per_atom` more for each atom.
 constexpr double max_cells = 1 << 22;
 constexpr double cells_per_atom = 16;
-/// A protein has about 60, and 2,000 with the largest probe. The work grows as the square of it.
+/// The work grows as the square of this number, which is far above what a protein gives.
 constexpr int max_atoms_per_cell = 4096;
 
 /// Those with a radius that come within `reach` of a region.
