@@ -144,23 +144,68 @@ def test_threads_and_forked_processes_can_share_a_sweep():
         assert processes.map_async(top_under, range(4)).get(60) == expected
 
 
-def test_a_solve_in_a_daemon_thread_hinders_neither_a_fork_nor_the_exit():
-    script = f"""if True:
-        import os, threading, time
-        import halostep as hs
-        def sweep(**job):
+SWEEP_IN_A_THREAD = """if True:
+    import atexit, os, sys, threading, time
+    atexit.register(time.sleep, 0.5)  # the threads run on after the package's own exit hook
+    import halostep as hs
+
+    solved, loading = threading.Event(), threading.Event()
+
+    def start_sweep(delay=0, **job):
+        def sweep():
+            time.sleep(delay)
             while True:
                 hs.obstacle(device="cpu", **job)
-        threading.Thread(target=sweep, kwargs=dict(grid=33, source=1), daemon=True).start()
-        time.sleep(0.3)
+                solved.set()
+        threading.Thread(target=sweep, daemon=True).start()
+
+    def slow_down_import_of(module):
+        def hook(event, arguments):
+            if event == "import" and arguments[0] == module and not loading.is_set():
+                loading.set()
+                time.sleep(0.2)
+        sys.addaudithook(hook)
+
+    def solve_in_a_fork():
         if os.fork() == 0:
             print(hs.obstacle(grid=33, source=1, device="cpu").summary["converged"], flush=True)
             os._exit(0)
         os.wait()
-        threading.Thread(target=sweep, kwargs={ENDLESS}, daemon=True).start()
-        time.sleep(0.3)
+"""
+# The first is imported before the native module, and the second after it.
+FIRST_USE_IMPORTS = ["halostep._core", "halostep._run"]
+
+
+def test_a_solve_in_a_daemon_thread_hinders_neither_a_fork_nor_the_exit():
+    script = f"""
+    start_sweep(grid=33, source=1)
+    solved.wait()
+    for _ in range(5):
+        solve_in_a_fork()
+    start_sweep(**{ENDLESS})
+    time.sleep(0.3)
     """
-    assert run_python("-c", script) == "True\n"
+    assert run_python("-c", SWEEP_IN_A_THREAD + script) == "True\n" * 5
+
+
+@pytest.mark.parametrize("module", FIRST_USE_IMPORTS)
+def test_a_fork_waits_for_a_thread_that_loads_the_solvers(module):
+    script = f"""
+    slow_down_import_of({module!r})
+    start_sweep(grid=33, source=1)
+    loading.wait()
+    solve_in_a_fork()
+    """
+    assert run_python("-c", SWEEP_IN_A_THREAD + script) == "True\n"
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [f"slow_down_import_of({module!r}); start_sweep(**job); loading.wait()"
+     for module in FIRST_USE_IMPORTS] + ["start_sweep(delay=0.1, **job)"],
+)
+def test_a_thread_that_loads_the_solvers_late_does_not_crash_the_exit(ending):
+    assert run_python("-c", SWEEP_IN_A_THREAD + f"    job = {ENDLESS}; {ending}") == ""
 
 
 SLOW_CALL = f"""if True:

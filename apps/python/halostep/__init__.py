@@ -18,6 +18,7 @@ from typing import Any
 from ._blocks import Block as Block, own_block as own_block  # noqa: F401
 from ._errors import NotConverged as NotConverged, Stopped as Stopped  # noqa: F401
 from ._errors import SolverWarning as SolverWarning  # noqa: F401
+from ._first_use import import_with_solvers as _import_with_solvers
 from ._result import Result as Result  # noqa: F401
 from ._result_file import load as load  # noqa: F401
 
@@ -32,7 +33,7 @@ _ON_FIRST_USE = {
 
 
 def __dir__() -> list[str]:
-    commands = import_module("._commands", __name__).FUNCTIONS
+    commands = _import_with_solvers("_commands").FUNCTIONS
     return [*_IMPORTED, *_ON_FIRST_USE, *commands]
 
 
@@ -40,10 +41,13 @@ def __getattr__(name: str) -> Any:
     if name == "__all__":
         return [name for name in __dir__() if not name.startswith("_")]
     if name in _ON_FIRST_USE:
-        return getattr(import_module(f".{_ON_FIRST_USE[name]}", __name__), name)
+        module = _ON_FIRST_USE[name]
+        if module == "plotting":
+            return getattr(import_module(".plotting", __name__), name)
+        return globals().setdefault(name, getattr(_import_with_solvers(module), name))
     # "from . import module" asks for the attribute before it imports the module.
     if not name.startswith("_") and name != "plotting":
-        commands = import_module("._commands", __name__).FUNCTIONS
+        commands = _import_with_solvers("_commands").FUNCTIONS
         if name in commands:
             return globals().setdefault(name, commands[name])
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

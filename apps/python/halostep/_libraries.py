@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
+from numpy.ma import MaskedArray  # NumPy 2 would import this during a call, which a fork may cut
 from numpy.typing import NDArray
 
 LIBRARIES = ("numpy", "cupy", "torch")
@@ -35,7 +36,7 @@ def gpu_of(value: Any) -> Gpu | None:
 
 def to_numpy(value: Any) -> NDArray[Any]:
     """Without a copy if it is on the host already. A masked value becomes NaN."""
-    if isinstance(value, np.ma.MaskedArray):
+    if isinstance(value, MaskedArray):
         value = np.where(value.mask, np.nan, value.data) if value.mask.any() else value.data
     library = None if isinstance(value, np.ndarray) else library_of(value)
     if library == "torch":

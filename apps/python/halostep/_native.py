@@ -1,23 +1,13 @@
 """What every call of the native module needs: a communicator, and Python's errors and warnings."""
 
-import atexit
-import os
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 
 from . import _core
 from ._errors import BadArgument, SolverWarning
 from ._ranks import Comm, collective_try, rank_in
-
-os.register_at_fork(
-    before=_core.before_fork,
-    after_in_parent=partial(_core.after_fork, False),
-    after_in_child=partial(_core.after_fork, True),
-)
-atexit.register(_core.before_exit)
 
 
 def free_gpu_memory() -> None:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from ._blocks import Block, join_blocks
 from ._datasets import Dataset, Group, on_host
+from ._first_use import import_with_solvers
 from ._ranks import Comm, rank_in, size_of
 
 if TYPE_CHECKING:
@@ -136,8 +137,7 @@ class Result(Mapping[str, Any]):
             raise ValueError(f"this result is the file {self.path} already; copy that")
         if self._layout is None:
             raise ValueError("this result has only a summary, so there is nothing to save")
-        from ._saving import save
-
+        save = import_with_solvers("_saving").save
         save(self._contents, self._layout, self._comm, path, precision, compress)
 
     def plot(
