@@ -147,6 +147,8 @@ def test_threads_and_forked_processes_can_share_a_sweep():
 SWEEP_IN_A_THREAD = """if True:
     import atexit, os, sys, threading, time
     atexit.register(time.sleep, 0.5)  # the threads run on after the package's own exit hook
+    at_the_end = []
+    atexit.register(lambda: [work() for work in at_the_end])
     import halostep as hs
 
     solved, loading = threading.Event(), threading.Event()
@@ -172,7 +174,7 @@ SWEEP_IN_A_THREAD = """if True:
             os._exit(0)
         os.wait()
 """
-# The first is imported before the native module, and the second after it.
+# The delay comes before the native module is loaded, or after it.
 FIRST_USE_IMPORTS = ["halostep._core", "halostep._run"]
 
 
@@ -199,13 +201,33 @@ def test_a_fork_waits_for_a_thread_that_loads_the_solvers(module):
     assert run_python("-c", SWEEP_IN_A_THREAD + script) == "True\n"
 
 
-@pytest.mark.parametrize(
-    "ending",
-    [f"slow_down_import_of({module!r}); start_sweep(**job); loading.wait()"
-     for module in FIRST_USE_IMPORTS] + ["start_sweep(delay=0.1, **job)"],
-)
-def test_a_thread_that_loads_the_solvers_late_does_not_crash_the_exit(ending):
-    assert run_python("-c", SWEEP_IN_A_THREAD + f"    job = {ENDLESS}; {ending}") == ""
+def test_a_fork_that_waits_for_a_solve_hinders_neither_logging_nor_the_exit():
+    script = f"""
+    import concurrent.futures.thread, logging
+    start_sweep(grid=5, source=1)
+    solved.wait()
+    start_sweep(**{ENDLESS})
+    time.sleep(0.2)
+    threading.Thread(target=lambda: os.fork() or os._exit(0), daemon=True).start()
+    time.sleep(0.2)
+    print(logging.getLogger("sweep").name)
+    """
+    assert run_python("-c", SWEEP_IN_A_THREAD + script) == "sweep\n"
+
+
+LATE_LOADS = {
+    module: f"slow_down_import_of({module!r}); start_sweep(**job); loading.wait()"
+    for module in FIRST_USE_IMPORTS
+} | {
+    "after the exit hook": "start_sweep(delay=0.1, **job)",
+    "by an exit handler": "at_the_end += [lambda: hs.obstacle, lambda: start_sweep(**job)]",
+}
+
+
+@pytest.mark.parametrize("case", LATE_LOADS)
+def test_solvers_that_are_loaded_late_do_not_crash_the_exit(case):
+    script = f"    job = {ENDLESS}; {LATE_LOADS[case]}"
+    assert run_python("-c", SWEEP_IN_A_THREAD + script) == ""
 
 
 SLOW_CALL = f"""if True:

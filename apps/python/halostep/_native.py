@@ -1,5 +1,6 @@
 """What every call of the native module needs: a communicator, and Python's errors and warnings."""
 
+import os
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -7,7 +8,12 @@ from contextlib import contextmanager
 
 from . import _core
 from ._errors import BadArgument, SolverWarning
+from ._first_use import before_fork
 from ._ranks import Comm, collective_try, rank_in
+
+# The last hook runs first. So a fork waits for a solve before it takes the locks of the modules
+# that were imported since this package, such as `logging`.
+os.register_at_fork(before=before_fork)
 
 
 def free_gpu_memory() -> None:
