@@ -20,15 +20,28 @@ Options read_options(const FieldSettings& settings) {
 }
 
 /// Every rank gets all the atoms. Collective.
-Table atom_table(const Communicator& comm, const InputTable& table,
-                 const std::vector<Vector3>& own_positions) {
-  const std::vector<Vector3> positions = comm.all_gather_list(own_positions);
-  const double* first = positions.front().data();
+std::vector<solvation::Atom> gather_atoms(const Communicator& comm, const InputTable& table,
+                                          const std::vector<Vector3>& positions) {
+  std::vector<solvation::Atom> atoms(positions.size());
+  for (std::size_t row = 0; row < atoms.size(); ++row)
+    atoms[row] = {positions[row], table.columns.at("charge")[row], table.columns.at("radius")[row]};
+  return comm.all_gather_list(std::move(atoms));
+}
+
+Table atom_table(const std::vector<solvation::Atom>& atoms) {
+  std::vector<double> positions;
+  std::vector<double> radii;
+  std::vector<double> charges;
+  for (const solvation::Atom& atom : atoms) {
+    positions.insert(positions.end(), atom.position.begin(), atom.position.end());
+    radii.push_back(atom.radius);
+    charges.push_back(atom.charge);
+  }
   return {"atoms",
-          {numbering("index", positions.size()),
-           {"position", std::vector(first, first + 3 * positions.size()), "angstrom", 3},
-           {"radius", comm.all_gather_list(table.columns.at("radius")), "angstrom"},
-           {"charge", comm.all_gather_list(table.columns.at("charge")), "e"}}};
+          {numbering("index", atoms.size()),
+           {"position", std::move(positions), "angstrom", 3},
+           {"radius", std::move(radii), "angstrom"},
+           {"charge", std::move(charges), "e"}}};
 }
 
 Bounds bounds_over_ranks(const Communicator& comm, const std::vector<Vector3>& share) {
@@ -115,11 +128,14 @@ Request read_request(const Context& context, FieldSettings& settings) {
     return table.take_vectors("");
   });
   if (problem.at_sources && problem.softening == 0) warn_of_twins(context, settings, positions);
-  if (request.molecule) request.atoms = atom_table(comm, table, positions);
   const Bounds bounds = bounds_over_ranks(comm, positions);
-  if (has_surface) {
-    read_solvation(comm, settings, table, positions, bounds, request);
-    return request;
+  if (request.molecule) {
+    std::vector<solvation::Atom> atoms = gather_atoms(comm, table, positions);
+    request.atoms = atom_table(atoms);
+    if (has_surface) {
+      read_solvation(comm, settings, table, std::move(atoms), bounds, request);
+      return request;
+    }
   }
   comm.collective_try([&] {
     if (request.points == 0)

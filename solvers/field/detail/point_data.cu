@@ -1,4 +1,5 @@
 #include <halostep/core/detail/device/profile_range.hpp>
+#include <halostep/core/detail/grid/node_position.hpp>
 #include <halostep/core/detail/grid/view.hpp>
 #include <halostep/core/detail/parallel/reduce_list.hpp>
 #include <halostep/solvers/field/detail/point_data.hpp>
@@ -25,9 +26,7 @@ struct ListNode {
   Grid grid;
   View<Vector3> to;
 
-  HALOSTEP_HOST_DEVICE void operator()(Index3 node) const {
-    to[node] = {grid.coordinate(0, node.x), grid.coordinate(1, node.y), grid.coordinate(2, node.z)};
-  }
+  HALOSTEP_HOST_DEVICE void operator()(Index3 node) const { to[node] = position_of(grid, node); }
 };
 
 struct WeightedScalar {

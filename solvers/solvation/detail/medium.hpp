@@ -3,13 +3,10 @@
 
 #include <halostep/comm/detail/grid/distributed_array.hpp>
 #include <halostep/comm/detail/halo/channels.hpp>
+#include <halostep/core/detail/grid/node_position.hpp>
 #include <halostep/solvers/solvation/detail/surface/surface.hpp>
 
 namespace halostep::solvation {
-
-HALOSTEP_HOST_DEVICE inline Vector3 position_of(const Grid& grid, Index3 node) {
-  return {grid.coordinate(0, node.x), grid.coordinate(1, node.y), grid.coordinate(2, node.z)};
-}
 
 HALOSTEP_HOST_DEVICE inline Index3 moved(Index3 node, int axis, int steps) {
   return node + Index3{axis == 0 ? steps : 0, axis == 1 ? steps : 0, axis == 2 ? steps : 0};

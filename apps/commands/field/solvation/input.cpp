@@ -9,14 +9,9 @@
 namespace halostep::field {
 namespace {
 
-/// Collective.
-void gather_atoms(const Communicator& comm, const PointTable& table, const std::string& file,
-                  const std::vector<Vector3>& positions, solvation::Problem& problem) {
-  std::vector<solvation::Atom> atoms(positions.size());
-  for (std::size_t row = 0; row < atoms.size(); ++row)
-    atoms[row] = {positions[row], table.columns.at("charge")[row], table.columns.at("radius")[row]};
-  problem.atoms = comm.all_gather_list(std::move(atoms));
-  problem.name_of_atom = [file, lines = comm.all_gather_list(table.lines)](std::int64_t index) {
+/// Names an atom in a message, by its line of the file if it has one. Collective.
+auto atom_namer(const Communicator& comm, const PointTable& table, const std::string& file) {
+  return [file, lines = comm.all_gather_list(table.lines)](std::int64_t index) {
     return lines.empty() ? fmt::format("{}: atom {}, counted from 0,", file, index)
                          : message_at(file, lines[index], "this atom");
   };
@@ -52,10 +47,10 @@ double default_padding(const solvation::Problem& problem, const Bounds& centres)
 }  // namespace
 
 void read_solvation(const Communicator& comm, FieldSettings& settings, const PointTable& table,
-                    const std::vector<Vector3>& positions, const Bounds& centres,
-                    Request& request) {
+                    std::vector<solvation::Atom> atoms, const Bounds& centres, Request& request) {
   solvation::Problem& problem = request.solvation.emplace();
-  gather_atoms(comm, table, settings.input.setting().text(), positions, problem);
+  problem.atoms = std::move(atoms);
+  problem.name_of_atom = atom_namer(comm, table, settings.input.setting().text());
   comm.collective_try([&] {
     check_kernel_options(settings, Kernel::electric);
     read_media(settings, problem);

@@ -5,10 +5,10 @@
 
 namespace halostep::field {
 
-/// Sets the request's Poisson-Boltzmann problem and its options, from the ranks' shares of the
-/// atoms and the bounds of all. Unless the request has points, the grid also becomes its targets.
-/// Collective.
+/// Sets the request's Poisson-Boltzmann problem and its options, from all the atoms, the bounds of
+/// their centres, and this rank's share of the table that they came from. Unless the request has
+/// points, the grid also becomes its targets. Collective.
 void read_solvation(const Communicator& comm, FieldSettings& settings, const PointTable& table,
-                    const std::vector<Vector3>& positions, const Bounds& centres, Request& request);
+                    std::vector<solvation::Atom> atoms, const Bounds& centres, Request& request);
 
 }  // namespace halostep::field

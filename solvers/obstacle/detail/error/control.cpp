@@ -1,5 +1,6 @@
 #include <halostep/solvers/obstacle/detail/error/control.hpp>
 
+#include <halostep/core/detail/grid/node_position.hpp>
 #include <halostep/solvers/obstacle/detail/error/aggregation_estimator.hpp>
 #include <halostep/solvers/obstacle/detail/error/geometric_estimator.hpp>
 
@@ -106,10 +107,7 @@ void ErrorControl::find_solvability() {
   result_->solvability = balance.solvability;
   least_residual_ = balance.least_residual;
   is_solvability_assumed_ = balance.is_assumed;
-  if (const auto node = balance.node) {
-    result_->closed_region = {grid_.coordinate(0, node->x), grid_.coordinate(1, node->y),
-                              grid_.coordinate(2, node->z)};
-  }
+  if (const auto node = balance.node) result_->closed_region = position_of(grid_, *node);
 }
 
 bool ErrorControl::can_converge() const {
