@@ -5,7 +5,7 @@
 //   binary       = signed_power { infix signed_power }
 //   signed_power = ( "-" | "+" ) signed_power | value [ "^" signed_power ]
 //   value        = number | name | call | "(" conditional ")"
-//   call         = name "(" conditional [ "," conditional ] ")"
+//   call         = name "(" conditional { "," conditional } ")"
 //
 // Infix operators associate to the left, except comparisons, which do not chain. A power associates
 // to the right and binds tighter than a sign before it: 2^3^2 is 512, and -x^2 is -(x^2).
@@ -182,8 +182,13 @@ class Parser {
       expect(",");
       conditional();
     }
-    expect(")");
     emit(function.operation);
+    const bool takes_more = function.operation == min || function.operation == max;
+    while (takes_more && accept(",")) {
+      conditional();
+      emit(function.operation);
+    }
+    expect(")");
   }
 
   /// Also marks whether the result varies along x. If it does not, the evaluator computes it once

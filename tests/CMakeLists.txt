@@ -101,8 +101,11 @@ halostep_test(obstacle RANKS 1 3 4 LIBRARIES halostep_obstacle halostep_delays h
           solvers/obstacle/varying_test.cpp solvers/obstacle/device_view_test.cpp)
 halostep_test(option RANKS 1 3 LIBRARIES halostep_option
   SLOW Prices.OneAssetIs* Prices.GeometricPuts* Prices.MaxCalls* Prices.ABasket*
-       Prices.AStrongDrift*
-  SOURCES solvers/option/prices_test.cpp)
+       Prices.AStrongDrift* Payoffs.An* Payoffs.Minima* Payoffs.Spreads* Payoffs.Digitals*
+       Sensitivities.SeveralAssets* Sensitivities.AnAmericanPut* Markets.An*
+  SOURCES solvers/option/boundary_test.cpp solvers/option/greeks_test.cpp
+          solvers/option/market_test.cpp solvers/option/payoffs_test.cpp
+          solvers/option/prices_test.cpp solvers/option/step_test.cpp)
 halostep_test(field RANKS 1 3 LIBRARIES halostep_field halostep_solvation hwy::hwy
   SLOW Fast.MeetsTheTolerance* Fast.FollowsASteepDecay* Fast.ReachesTenDigits*
   SOURCES solvers/field/direct_test.cpp solvers/field/fast_test.cpp

@@ -142,6 +142,8 @@ class Option : public AnyOption {
 
   /// The option must be given or have a default.
   [[nodiscard]] T value() const { return parse_(setting()); }
+  /// The value that another text would give it, such as a cell of a table.
+  [[nodiscard]] T parse(const Setting& other) const { return parse_(other); }
   [[nodiscard]] std::optional<T> if_given() const {
     return given() ? std::optional<T>(value()) : std::nullopt;
   }

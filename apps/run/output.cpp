@@ -20,7 +20,7 @@ std::vector<std::string_view> extensions_of(Output::Format text) {
     case opendx:
       return {".dx"};
     case csv:
-    case corners:
+    case table:
       return {".csv"};
     case tour:
       return {".tour", ".csv", ".gpx", ".geojson"};
@@ -145,7 +145,7 @@ bool Output::writes(const std::filesystem::path& file) const {
 }
 
 void Output::check_result(Settings& settings, const Snapshot& result) const {
-  if (!wanted() || format_ == Format::pattern || format_ == Format::corners) return;
+  if (!wanted() || format_ == Format::pattern || format_ == Format::table) return;
   DistributedData data = result.data();
   if (format_ == Format::opendx) data.fields = {result.fields.front()};
   comm_.on_root([&] { require_disk_space(path_, {&data, 1}, encoding_); });

@@ -14,8 +14,9 @@ namespace halostep {
 /// `write_final` do nothing if no output was asked for.
 class Output {
  public:
-  /// The format of --output, which its extension chooses.
-  enum class Format : std::uint8_t { hdf5, opendx, csv, tour, pattern, corners, matrix };
+  /// The format of --output, which its extension chooses. `csv` holds values at points, and `table`
+  /// is a CSV file with the command's own columns.
+  enum class Format : std::uint8_t { hdf5, opendx, csv, tour, pattern, table, matrix };
 
   /// Checks, before any long work, that all ranks can write the files and that none is an input,
   /// and removes what killed runs have left. `steps` is 0 for a run that has none. `text` is the

@@ -9,8 +9,8 @@
 
 namespace halostep {
 
-/// A solver, as the run loop sees it. It outlives the command as the owner of the result, so it
-/// must not refer to the command's Context, Settings or Output.
+/// A solver, as the run loop sees it. It outlives the command as the owner of the result, so the
+/// result must not refer to the command's Context, Settings or Output.
 class Stepper {
  public:
   Stepper() = default;

@@ -1,6 +1,23 @@
 halostep_layer(option
+  implied_volatility.cpp
   solver.cpp
-  detail/black_scholes_transform.cpp
+  detail/pricing.cpp
   detail/validation.cpp
-  detail/valuation.cpp)
-target_link_libraries(halostep_option PUBLIC halostep_obstacle)
+  detail/market/black_scholes_transform.cpp
+  detail/market/term_structure.cpp
+  detail/payoff/hat_rule.cpp
+  detail/payoff/payoff_grid.cu
+  detail/payoff/payoff_program.cpp
+  detail/payoff/peaks.cpp
+  detail/results/error_estimate.cpp
+  detail/results/exercise_boundary.cpp
+  detail/results/sensitivities.cpp
+  detail/stepping/interpolation.cu
+  detail/stepping/lattice.cpp
+  detail/stepping/schedule.cpp
+  detail/stepping/stencil.cpp
+  detail/stepping/step.cu
+  detail/stepping/step_cpu.cpp
+  detail/stepping/valuation.cpp
+  detail/stepping/value_grid.cpp)
+target_link_libraries(halostep_option PUBLIC halostep_comm PRIVATE hwy::hwy)

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include <halostep/comm/halo_route.hpp>
+#include <halostep/core/formula.hpp>
 
 /// Prices of American, Bermudan and European options on up to three assets.
 namespace halostep::option {
@@ -32,6 +35,12 @@ enum class Exercise : std::uint8_t {
   bermudan,  ///< At Problem::dates, and at maturity.
 };
 
+/// A payment that lowers the price of an asset by its amount, though not below zero.
+struct CashDividend {
+  double time = 0;    ///< The ex-dividend date, in years from today. It must be positive.
+  double amount = 0;  ///< In the currency of the spot. It must not be negative.
+};
+
 /// A contract and its market. All ranks must give the same problem.
 struct Problem {
   std::vector<Asset> assets;  ///< From one to three assets.
@@ -48,14 +57,29 @@ struct Problem {
   /// For a Bermudan option only: up to 1,000 exercise dates, in years from today. They must
   /// be positive, increasing and not after maturity.
   std::vector<double> dates{};
+
+  /// If it is not empty, this replaces `payoff`: a Formula in the prices s1, s2 and s3 and the
+  /// strike k, such as "max(s1, s2) - k". The strike may then be zero or negative.
+  std::string payoff_formula{};
+  /// For one asset only: up to 1,000 dividends, in any order. Those after maturity have no effect.
+  std::vector<CashDividend> cash_dividends{};
+  /// If it is set, this replaces `rate`: the instantaneous rate as a formula of t, the time in
+  /// years from today.
+  std::optional<Formula> rate_curve{};
+  /// None, or one for each asset: formulas of t that replace Asset::volatility.
+  std::vector<Formula> volatility_curves{};
+  /// None, or one for each asset: formulas of t that replace Asset::dividend.
+  std::vector<Formula> dividend_curves{};
 };
 
 /// How an option is priced.
 struct Options {
-  /// From 0.25 to 32. It multiplies the cells on each axis and the time steps, and the error
-  /// estimate falls with its square.
+  /// From 0.25 to 32. It multiplies the cells on each axis, and its square multiplies the time
+  /// steps. The error estimate usually falls with its square, or faster.
   double refinement = 1;
   HaloRoute halo_route = HaloRoute::automatic;  ///< How halos travel between GPUs.
+  /// Whether to compute Result::greeks. With n assets that takes n + 2 times as long.
+  bool greeks = false;
 };
 
 }  // namespace halostep::option

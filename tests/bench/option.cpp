@@ -25,14 +25,19 @@ std::pair<Problem, double> contract(Payoff payoff, std::size_t assets) {
           known[assets - 2]};
 }
 
+Result solved(const Device& device, const Problem& problem, const Options& options) {
+  Solver solver(MPI_COMM_WORLD, device, problem, options);
+  while (!solver.finished()) solver.advance();
+  return solver.result();
+}
+
 void price(benchmark::State& state, DeviceChoice choice) {
   const Device device = choose_device(MPI_COMM_WORLD, choice);
   const auto known = contract(static_cast<Payoff>(state.range(0)), state.range(1));
   report(state, [&] {
-    Solver solver(MPI_COMM_WORLD, device, known.first);
-    while (!solver.finished()) solver.advance();
-    const Result& result = solver.result();
+    const Result result = solved(device, known.first, {});
     return Figures{{"seconds", result.seconds},
+                   {"with_greeks_s", solved(device, known.first, {.greeks = true}).seconds},
                    {"price", result.price},
                    {"off_%", 100 * (result.price / known.second - 1)},
                    {"estimate_%", 100 * result.error_estimate / known.second}};

@@ -38,10 +38,9 @@ JobSize size_of(const Communicator& comm, const ImageList& images) {
 Job start(Context& context, CornersSettings& settings) {
   Request request = read_request(context, settings);
   if (!context.placement.is_settled) settle_device(context, size_of(context.comm, request.images));
-  const auto output =
-      std::make_shared<Output>(context, settings.output, 0, Output::Format::corners);
+  const auto output = std::make_shared<Output>(context, settings.output, 0, Output::Format::table);
   std::vector<std::filesystem::path> tables =
-      output->own_files(settings, settings.corners, Output::Format::corners);
+      output->own_files(settings, settings.corners, Output::Format::table);
   const auto stepper =
       std::make_shared<CornersStepper>(context, std::move(request), std::move(tables));
   return {stepper, output};

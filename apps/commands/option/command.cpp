@@ -1,8 +1,9 @@
 #include <halostep/apps/commands/commands.hpp>
-#include <halostep/apps/commands/option/input.hpp>
+#include <halostep/apps/commands/option/book/book_stepper.hpp>
+#include <halostep/apps/commands/option/job_size.hpp>
 #include <halostep/apps/commands/option/stepper.hpp>
-#include <halostep/apps/run/device_choice.hpp>
 #include <halostep/apps/run/output.hpp>
+#include <halostep/core/detail/device/profile_range.hpp>
 
 namespace halostep {
 namespace option {
@@ -10,30 +11,51 @@ namespace {
 
 constexpr const char* description = R"(
 The assets follow Black and Scholes's model. Rates are continuous and yearly, and 0.2 means 20%.
+In a formula, t is the time in years from today. If some rows of a book are bad, the others are still
+priced and written, and the exit code is 2.
 
 Examples:
   halostep option --spot 36 --strike 40 --rate 0.06 --volatility 0.2 --maturity 1
   halostep option --payoff basket-put --spot 100,100 --strike 100 --rate 0.03 --volatility 0.2,0.3 \
       --correlation 0.5 --maturity 0.25 -o basket.h5
+  halostep option --payoff "s1 - s2 - k" --spot 110,100 --strike 5 --volatility "0.2 + 0.1*t,0.3" \
+      --maturity 1 --greeks
 )";
 
-/// In valuations at a refinement of 1 and without exercise dates. The refinement multiplies the
-/// nodes on each axis and the steps, and the steps also grow as the root of the number of periods.
-JobSize size_of(const Request& request) {
-  // The grid of one asset has too few nodes to occupy a GPU until it is much refined.
-  constexpr double break_even_for_one_asset = 16;
-  constexpr double break_even_for_more = 0.4;
-  const auto assets = static_cast<double>(request.problem.assets.size());
-  const auto periods = static_cast<double>(request.problem.dates.size() + 1);
-  return {std::pow(request.options.refinement, assets + 1) * std::sqrt(periods),
-          assets == 1 ? break_even_for_one_asset : break_even_for_more};
+void settle(Context& context, JobSize size) {
+  if (context.comm.max(size.work) > 0) return settle_device(context, size);
+  settle_on_cpu(context, "one asset is always priced on the CPU");
+}
+
+Job start_book(Context& context, OptionSettings& settings) {
+  Book book = read_book(context.comm, settings);
+  const auto output = std::make_shared<Output>(context, settings.output, 0, Output::Format::table);
+  BookPlan plan = plan_book(context.comm, book);
+  settle(context, plan.size);
+  return {std::make_shared<BookStepper>(
+              context, std::move(book), std::move(plan),
+              output->format() == Output::Format::table ? output->path() : std::filesystem::path()),
+          output};
 }
 
 Job start(Context& context, OptionSettings& settings) {
-  const Request request = read_request(context, settings);
-  settle_device(context, size_of(request));
+  if (settings.book.given()) return start_book(context, settings);
+  Request request = context.comm.collective_try([&] {
+    const ProfileRange range("option: read input");
+    return read_request(settings);
+  });
+  const Problem& problem = request.problem;
+  for (const CashDividend& dividend : problem.cash_dividends) {
+    if (dividend.time > problem.maturity)
+      settings.warn(
+          fmt::format("the cash dividend at the time {} is after maturity, so it has no "
+                      "effect; times are in years",
+                      dividend.time));
+  }
+  settle(context, size_of(request));
   const auto output = std::make_shared<Output>(context, settings.output, 0);
-  return {std::make_shared<OptionStepper>(context, request), output};
+  context.comm.collective_try([&] { request.find_volatility(); });
+  return {std::make_shared<OptionStepper>(context, std::move(request)), output};
 }
 
 }  // namespace

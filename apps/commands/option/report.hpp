@@ -1,10 +1,16 @@
 #pragma once
 
+#include <halostep/apps/commands/option/input.hpp>
 #include <halostep/apps/run/summary.hpp>
-#include <halostep/solvers/option/solver.hpp>
 
 namespace halostep::option {
 
-Summary summary_of(const Problem& problem, const Result& result);
+Summary summary_of(const Request& request, const Result& result);
+
+/// Why the price or a delta should be doubted, or "".
+std::string accuracy_warning(const Problem& problem, const Result& result);
+
+/// Adds what the result file holds besides the fields and the summary.
+void add_boundary_and_gamma(const Result& result, Snapshot& snapshot);
 
 }  // namespace halostep::option

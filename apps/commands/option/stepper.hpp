@@ -8,9 +8,9 @@ namespace halostep::option {
 
 class OptionStepper final : public Stepper {
  public:
-  OptionStepper(const Context& context, const Request& request)
-      : problem_(request.problem),
-        solver_(context.comm.handle(), context.device, problem_, request.options) {}
+  OptionStepper(const Context& context, Request request)
+      : request_(std::move(request)),
+        solver_(context.comm.handle(), context.device, request_.problem, request_.options) {}
 
   void advance() override { solver_.advance(); }
   [[nodiscard]] bool finished() const override { return solver_.finished(); }
@@ -23,15 +23,18 @@ class OptionStepper final : public Stepper {
                       {{"value", solver_.value()},
                        {"payoff", solver_.payoff()},
                        {"exercise", solver_.exercise()}}};
-    for (int i = 0; i < std::ssize(problem_.assets); ++i)
+    for (int i = 0; i < std::ssize(request_.problem.assets); ++i)
       snapshot.fields.push_back({fmt::format("asset_{}", i + 1), solver_.asset_price(i)});
     return snapshot;
   }
+  void add_records(Snapshot& snapshot) const override {
+    add_boundary_and_gamma(solver_.result(), snapshot);
+  }
 
-  [[nodiscard]] Summary summary() const override { return summary_of(problem_, solver_.result()); }
+  [[nodiscard]] Summary summary() const override { return summary_of(request_, solver_.result()); }
 
  private:
-  Problem problem_;
+  Request request_;
   Solver solver_;
 };
 

@@ -12,4 +12,7 @@ namespace halostep {
 void require_memory(const Communicator& comm, const Device& device, double bytes,
                     const std::string& job);
 
+/// The same for work that this process does alone. It makes no MPI call.
+void require_memory(const Device& device, double bytes, const std::string& job);
+
 }  // namespace halostep

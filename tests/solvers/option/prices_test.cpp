@@ -1,50 +1,8 @@
-#include <halostep/solvers/option/solver.hpp>
-
+#include "solvers/option/contracts.hpp"
 #include "solvers/option/reference.hpp"
-#include "support/on_each_device.hpp"
-#include "support/random.hpp"
 
 namespace halostep::test {
 namespace {
-
-using namespace option;
-
-Result price(const Device& device, const Problem& problem, double refinement = 1) {
-  Solver solver(MPI_COMM_WORLD, device, problem, {refinement});
-  while (!solver.finished()) solver.advance();
-  EXPECT_TRUE(solver.result().converged);
-  return solver.result();
-}
-
-/// In and out of the money, from two weeks to five years, and with rates of either sign.
-Problem random_contract(Random& random, int assets, Payoff payoff, int style) {
-  Problem problem{
-      .assets = std::vector<Asset>(assets),
-      .rate = random.real(-0.02, 0.12),
-      .payoff = payoff,
-      .strike = std::pow(10, random.real(-2, 4)),
-      .maturity = std::pow(10, random.real(-1.4, 0.7)),
-      .exercise = std::array{Exercise::american, Exercise::european, Exercise::bermudan}[style]};
-  for (Asset& asset : problem.assets) {
-    asset.volatility = random.real(0.05, 0.7);
-    asset.spot = problem.strike *
-                 std::exp(random.real(-1.5, 1.5) * asset.volatility * std::sqrt(problem.maturity));
-    asset.dividend = random.real(0, 0.1);
-  }
-  for (int pair = 0; pair < assets * (assets - 1) / 2; ++pair)
-    problem.correlations.push_back(random.real(-0.4, 0.6));
-  for (int twelfth = 1; twelfth < 12 && problem.exercise == Exercise::bermudan; ++twelfth) {
-    if (random.integer(0, 2) == 0) problem.dates.push_back(problem.maturity * twelfth / 12);
-  }
-  return problem;
-}
-
-/// The estimate must cover the error, and be below `loosest` times the strike.
-void expect_honest(const Result& result, double reference, double strike, double loosest) {
-  const double reference_error = 2e-7 * strike;
-  EXPECT_NEAR(result.price, reference, result.error_estimate + reference_error);
-  EXPECT_LT(result.error_estimate, loosest * strike);
-}
 
 HALOSTEP_DEVICE_SUITE(Prices);
 
@@ -53,7 +11,7 @@ TEST_P(Prices, OneAssetIsWithinItsEstimateOfTheReference) {
     SCOPED_TRACE(seed);
     Random random(seed + 1000 * comm.size());
     const Problem problem =
-        random_contract(random, 1, seed % 2 == 0 ? Payoff::put : Payoff::call, seed % 3);
+        random_contract(random, 1, seed % 2 == 0 ? Payoff::put : Payoff::call, style_of(seed));
     expect_honest(price(device, problem, 0.5), reference_price(problem), problem.strike, 1e-4);
   }
 }
@@ -62,7 +20,8 @@ TEST_P(Prices, GeometricPutsAreWithinTheirEstimateOfOneAssetsPrice) {
   for (int seed = 0; seed < 6; ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed + 2000 * comm.size());
-    const Problem problem = random_contract(random, 2 + seed % 2, Payoff::geometric_put, seed % 3);
+    const Problem problem =
+        random_contract(random, 2 + seed % 2, Payoff::geometric_put, style_of(seed));
     expect_honest(price(device, problem, 0.5), reference_price(on_the_geometric_mean(problem)),
                   problem.strike, 1e-3);
   }
@@ -72,7 +31,7 @@ TEST_P(Prices, MaxCallsAreWithinTheirEstimateOfTheIntegral) {
   for (int seed = 0; seed < 4; ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed + 3000 * comm.size());
-    Problem problem = random_contract(random, 2 + seed % 2, Payoff::max_call, 1);
+    Problem problem = random_contract(random, 2 + seed % 2, Payoff::max_call, Exercise::european);
     problem.correlations.clear();
     const Result result = price(device, problem, 0.5);
     const double reference = independent_max_call(problem);
@@ -128,6 +87,45 @@ TEST_P(Prices, APutDeepInTheMoneyIsWorthItsPayoff) {
   const Result result = price(device, {{{10, 0.2}}, {}, 0.06, Payoff::put, 40, 1}, 0.25);
   EXPECT_NEAR(result.price, 30, 1e-12);
   EXPECT_NEAR(result.deltas.at(0), -1, 1e-8);
+}
+
+TEST_P(Prices, OneProcessAloneGivesTheSameAsAllRanks) {
+  for (int seed = 0; seed < 6; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed + 4000);
+    Problem problem = random_contract(random, 2 + seed % 2,
+                                      seed < 3 ? "min(s1, s2) - k" : "s1 > s2", style_of(seed));
+    if (!problem.dates.empty()) problem.dates.front() /= 100;  // which needs a second lattice
+    const Options options{.refinement = 0.25, .greeks = seed == 0};
+    const Result shared = solved(device, problem, options);
+    const Result alone = price_locally(device, problem, options);
+    EXPECT_EQ(shared.price, alone.price);
+    EXPECT_EQ(shared.error_estimate, alone.error_estimate);
+    EXPECT_EQ(shared.greeks.vega, alone.greeks.vega);
+    EXPECT_NEAR(shared.price, price_locally(Device::cpu(1), problem, options).price,
+                1e-3 * shared.error_estimate);
+  }
+}
+
+TEST_P(Prices, ATinyVolatilityLeavesTheForwardPrice) {
+  for (const Exercise exercise : {Exercise::european, Exercise::american}) {
+    const Problem call{{{100, 1e-20, 0.01}}, {}, 0.05, Payoff::call, 90, 2, exercise};
+    EXPECT_NEAR(price(device, call, 0.25).price, 100 * std::exp(-0.02) - 90 * std::exp(-0.1), 1e-9);
+  }
+}
+
+TEST_P(Prices, AnOptionFarOutOfTheMoneyIsWorthless) {
+  const auto put_at = [](double strike) {
+    return Problem{{{100, 0.2}}, {}, 0.05, Payoff::put, strike, 0.25};
+  };
+  EXPECT_FALSE(price(device, put_at(85)).is_worthless);
+  for (const double strike : {60.0, 50.0, 1.0}) {
+    Problem put = put_at(strike);
+    put.exercise = Exercise::european;
+    const Result result = price(device, put);
+    EXPECT_TRUE(result.is_worthless);
+    expect_honest(result, reference_price(put), 100, 1e-7, 0);
+  }
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
@@ -16,6 +17,7 @@ from ..parts.words import number
 
 EXERCISE = Region("exercise", HIGHLIGHT_COLOUR)
 SPOT = {"marker": "o", "linestyle": "", "color": "black", "markerfacecolor": "white"}
+SHADE = {"color": HIGHLIGHT_COLOUR, "alpha": 0.15, "linewidth": 0, "label": "exercise"}
 Place = tuple[int | slice, ...]
 
 
@@ -39,9 +41,8 @@ def draw_profile(result: Group, name: str, currency: Unit, choices: Choices, axe
         axes.plot(price, result["value"][line], label="value", linewidth=1.8)
     axes.plot(price, result["payoff"][line], "--", color="black", linewidth=1.2, label="payoff")
     if (exercised := result["exercise"][line] > 0).any():
-        style = {"color": HIGHLIGHT_COLOUR, "alpha": 0.15, "linewidth": 0, "label": "exercise"}
         height = axes.get_xaxis_transform()
-        axes.fill_between(price, 0, 1, where=exercised, transform=height, **style)
+        axes.fill_between(price, 0, 1, where=exercised, transform=height, **SHADE)
     worth = result.attrs["price"] if name == "value" else result[name][spot]
     axes.plot(result["asset_1"][spot], worth, label="spot", **SPOT)
     axes.set(xlabel=price_label(1, result, currency), ylabel=currency.label(name))
@@ -58,6 +59,48 @@ def draw_plane(result: Group, name: str, currency: Unit, colours: Colours, axes:
     axes.set(xlabel=price_label(1, result, currency), ylabel=price_label(2, result, currency))
 
 
+def draw_boundary(result: Group, currency: Unit, axes: Axes) -> None:
+    """An American option's boundary is a line. At a date or a dividend it is a point of its own."""
+    time = result["exercise_boundary/time"][()]
+    sides = {side: result[f"exercise_boundary/{side}"][()] for side in ("below", "above")}
+    spot = result["asset_1"][near_spot(result, "")]
+    axes.plot(0, spot, label="spot", clip_on=False, zorder=3, **SPOT)
+    is_american = result.attrs["exercise"] == "american"
+    lines = {}
+    for (side, prices), marker in zip(sides.items(), "v^"):
+        known = np.pad(np.isfinite(prices), 1)
+        is_joined = known[1:-1] & (known[:-2] | known[2:]) & is_american
+        if is_joined.any():
+            lines[side] = np.where(is_joined, prices, np.nan)
+            axes.plot(time, lines[side], color=HIGHLIGHT_COLOUR, linewidth=1.8)
+        if (alone := known[1:-1] & ~is_joined).any():
+            style = {"color": HIGHLIGHT_COLOUR, "clip_on": False, "label": f"exercise {side}"}
+            axes.plot(time[alone], prices[alone], marker, **style)
+    axes.margins(x=0, y=0.15)
+    low, high = axes.get_ylim()
+    # Between two boundaries that face each other, each one's region ends at the other.
+    has_band = sides["above"] < sides["below"]
+    ends = {
+        "below": np.where(has_band, sides["above"], low),
+        "above": np.where(has_band, np.nan, high),
+    }
+    for side, prices in lines.items():
+        axes.fill_between(time, prices, ends[side], **SHADE)
+    axes.set(xlim=(0, time[-1]), ylim=(max(low, 0), high))
+    axes.set(xlabel="time from today (years)", ylabel=price_label(1, result, currency))
+
+
+def draw_book(result: Group, currency: Unit, axes: Axes) -> None:
+    price = result["price"][()]
+    rows = np.arange(1, len(price) + 1)
+    axes.plot(rows, price, "o", markersize=5 if len(price) < 100 else 2, rasterized=True)
+    if (failed := np.isnan(price)).any():
+        style = {"color": HIGHLIGHT_COLOUR, "clip_on": False, "label": "failed"}
+        axes.plot(rows[failed], 0 * rows[failed], "x", **style)
+    axes.locator_params(axis="x", integer=True)
+    axes.set(xlabel="contract", ylabel=currency.label("price"), ylim=(0, None))
+
+
 def cut_of(result: Group, axes: str, currency: Unit) -> str:
     """The assets that a panel does not vary. Correlated ones move with those that it does."""
     parts = []
@@ -71,8 +114,11 @@ def cut_of(result: Group, axes: str, currency: Unit) -> str:
 
 
 def picture(result: Group, choices: Choices) -> Picture:
-    name = choices.quantity_among(["value", "payoff"]) or "value"
     currency = choices.unit("quantity")
+    if "contract" in result:
+        book = {"prices": Panel(partial(draw_book, result, currency))}
+        return Picture("The prices of a book of options", book, [list(book)])
+    name = choices.quantity_among(["value", "payoff"]) or "value"
     panels = {}
     if "asset_2" in result:
         near = near_spot(result, "xy")
@@ -83,7 +129,11 @@ def picture(result: Group, choices: Choices) -> Picture:
         panels["plane"] = Panel(plane, cut_of(result, "xy", currency), (1, 1), colours, keys)
     profile = partial(draw_profile, result, name, currency, choices)
     panels["profile"] = Panel(profile, cut_of(result, "x", currency), follows=("range",))
+    if "exercise_boundary" in result:
+        panels["boundary"] = Panel(partial(draw_boundary, result, currency), "Exercise boundary")
     about = result.attrs
     price = f"{number(about['price'], 7)} ± {currency.after(about['price_error_estimate'], 2)}"
-    title = f"{about['exercise'].capitalize()} {about['payoff']}, worth {price}"
+    payoff = about["payoff"]
+    contract = payoff if payoff.replace("-", "").isalpha() else f"option on {payoff}"
+    title = f"{about['exercise'].capitalize()} {contract}, worth {price}"
     return Picture(title, panels, [list(panels)])
