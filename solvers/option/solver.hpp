@@ -99,9 +99,9 @@ class Solver {
   std::unique_ptr<Run> run_;
 };
 
-/// Prices an option in this process alone, with the same outcome as a Solver. It makes no MPI call,
-/// so threads can price contracts side by side, each on Device::cpu(1). Throws an Error if a number
-/// is out of its range, or if the grids do not fit in memory.
+/// Prices an option in this process alone, with the same price and Greeks as a Solver. It makes no
+/// MPI call, so threads can price contracts side by side, each on Device::cpu(1). Throws an Error
+/// if a number is out of its range, or if the grids do not fit in memory.
 Result price_locally(const Device& device, const Problem& problem, const Options& options = {});
 
 /// What implied_volatility() finds.

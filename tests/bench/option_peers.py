@@ -29,7 +29,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "apps"))
 import quantlib_contracts as peer  # noqa: E402
 
 ROUNDS = 5
-CONTRACTS = 5000
+CONTRACTS = 1000
 # The spots, the volatilities, the correlation, the rate and the days to maturity.
 BASKETS = [
     ((100, 100), (0.2, 0.2), 0.5, 0.03, 91),

@@ -33,10 +33,14 @@ std::shared_ptr<std::byte> allocate_pages(int threads, std::size_t bytes) {
       (reinterpret_cast<std::uintptr_t>(memory) / huge_page * golden_ratio) >> 58;
   std::byte* first = memory + (large ? line * memory_alignment : 0);
 
-  // The thread that first touches a page decides which socket holds it.
-#pragma omp parallel for num_threads(threads) schedule(static) if (large)
-  for (std::size_t start = 0; start < bytes; start += huge_page) {
-    std::memset(first + start, 0, std::min(huge_page, bytes - start));
+  if (large) {
+    // The thread that first touches a page decides which socket holds it.
+#pragma omp parallel for num_threads(threads) schedule(static)
+    for (std::size_t start = 0; start < bytes; start += huge_page) {
+      std::memset(first + start, 0, std::min(huge_page, bytes - start));
+    }
+  } else {
+    std::memset(first, 0, bytes);  // even a team of one thread costs a system call
   }
   return {first, [memory](std::byte* /*first*/) { std::free(memory); }};
 }

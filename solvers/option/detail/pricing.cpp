@@ -40,16 +40,14 @@ double largest_payoff(const Setup& setup) {
   ValueGrid grid(local, lattice, problem.maturity);
   grid.settle();
   double largest = 0;
-  const Index3 shape = lattice.grid.shape;
-  for (int i = 0; i < shape.product(); ++i) {
-    const Index3 node{i % shape.x, i / shape.x % shape.y, i / shape.x / shape.y};
+  for_each_node(lattice.grid.nodes(), [&](Index3 node) {
     largest = std::max(largest, grid.payoffs()[node]);
-    if (std::isfinite(grid.payoffs()[node])) continue;
+    if (std::isfinite(grid.payoffs()[node])) return;
     Vector3 prices = lattice.growth_to(node);
     for (int asset = 0; asset < lattice.axes; ++asset) prices[asset] *= grid.middle_prices()[asset];
     throw input_error(fmt::format("the payoff is not a finite number at a price of {:.6g}",
                                   fmt::join(std::span(prices).first(lattice.axes), ", ")));
-  }
+  });
   return largest;
 }
 
@@ -87,15 +85,29 @@ void Pricing::plan(const Options& options) {
     for (const Bump& bump : has_greeks_ ? bumps_for(model, level) : std::vector<Bump>())
       tasks_.push_front({stages, level, bump});
   }
-  if (comm_ && plans_.front().size() > 1)
-    tasks_.push_back({plans_.emplace_back(plan_stages(model, options.refinement, 0, false))});
+  if (comm_) plan_grid(options.refinement);
+  grid_stages_ = tasks_.back().stages;
   for (const Task& task : tasks_) {
     for (const Stage& stage : task.stages)
       work_ += static_cast<double>(total_steps({&stage, 1})) *
                static_cast<double>(stage.lattice.grid.shape.product());
   }
   result_.grid = lattice().grid;
-  result_.steps = total_steps(plans_.front());
+  result_.steps = total_steps(grid_stages_);
+}
+
+// The grid that a Solver gives out is that of the last valuation. The price's own will not do if it
+// has zoomed in. Nor will it for one asset, where the price needs so few nodes that a curve
+// interpolated between them would be much less accurate.
+void Pricing::plan_grid(double refinement) {
+  constexpr double cells_for_curve = 120;
+  constexpr double max_factor = 4;
+  const Lattice& own = plans_.front().front().lattice;
+  const double wanted = own.axes == 1 ? cells_for_curve * own.spacing / own.deviation : 1;
+  const double factor = std::min(std::max(std::round(wanted), 1.0), max_factor);
+  if (factor > 1 || plans_.front().size() > 1)
+    tasks_.push_back(
+        {plans_.emplace_back(plan_stages(setup_.model, factor * refinement, 0, false))});
 }
 
 void Pricing::require_room() const {

@@ -24,7 +24,7 @@ class Pricing {
 
   [[nodiscard]] const Setup& setup() const { return setup_; }
   /// The lattice of Result::grid, and the nodes of it that this rank gives out.
-  [[nodiscard]] const Lattice& lattice() const { return plans_.front().front().lattice; }
+  [[nodiscard]] const Lattice& lattice() const { return grid_stages_.front().lattice; }
   [[nodiscard]] Box owned() const;
   /// Today's values on that lattice. Throws an Error unless the run has finished.
   [[nodiscard]] const ValueGrid& grid() const;
@@ -37,6 +37,7 @@ class Pricing {
   };
 
   void plan(const Options& options);
+  void plan_grid(double refinement);
   void require_room() const;
   void finish_task(const Valuation& valuation);
   void conclude();
@@ -46,8 +47,9 @@ class Pricing {
   Setup setup_;
   bool has_greeks_;
   double largest_payoff_;
-  std::deque<std::vector<Stage>> plans_;  ///< of each level, and then the finest without zooming
+  std::deque<std::vector<Stage>> plans_;  ///< of each level, and then any for the grid alone
   std::deque<Task> tasks_;                ///< the last leaves the grid
+  std::span<const Stage> grid_stages_;    ///< those of that last one
   std::optional<Valuation> valuation_;
   std::vector<LevelValues> levels_;
   ExerciseBoundary boundary_;

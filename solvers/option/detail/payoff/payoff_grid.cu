@@ -145,26 +145,29 @@ struct AverageWhereRough {
 PayoffGrid::PayoffGrid(const Device& device, const PayoffProgram& program, const Lattice& lattice,
                        const Block& block)
     : device_(device),
-      axes_(lattice.axes),
+      lattice_(lattice),
+      may_jump_(program.may_jump),
       stored_(block.stored),
       program_(device, program.instructions),
       values_(device, block),
       labels_(device, block) {
-  std::vector<Vector3> growth;
   for (int axis = 0; axis < 3; ++axis) {
-    growth.clear();
-    for (int index = stored_.lower[axis]; index < stored_.upper[axis]; ++index) {
-      Index3 node = lattice.middle();
-      node[axis] = index;
-      growth.push_back(lattice.growth_to(node));
+    std::vector<Vector3> growth(std::max(stored_.shape()[axis], 0));
+    Vector3 cells{};
+    for (int i = 0; i < std::ssize(growth); ++i) {
+      cells[axis] = stored_.lower[axis] + i - lattice.middle()[axis];
+      growth[i] = lattice.growth(cells);
     }
     growth_[axis] = Buffer<Vector3>(device, growth);
   }
-  const std::vector<Vector3> points = hat_rule(axes_, program.may_jump);
-  growth.clear();
-  for (const Vector3& point : points) growth.push_back(lattice.growth(point));
-  points_ = Buffer<Vector3>(device, points);
-  point_growth_ = Buffer<Vector3>(device, growth);
+}
+
+void PayoffGrid::prepare_hat_rule() {
+  const std::vector<Vector3> points = hat_rule(lattice_.axes, may_jump_);
+  std::vector<Vector3> growth(points.size());
+  for (std::size_t i = 0; i < points.size(); ++i) growth[i] = lattice_.growth(points[i]);
+  points_ = Buffer<Vector3>(device_, points);
+  point_growth_ = Buffer<Vector3>(device_, growth);
 }
 
 void PayoffGrid::sample(const Vector3& middle_prices) {
@@ -182,12 +185,13 @@ void PayoffGrid::choose(View<const double> held, View<double> best) {
   for_each(device_, stored_, Choose{held, values_.view(), labels_.view(), best});
 }
 
-void PayoffGrid::average_where_rough(View<const double> held, View<double> average) const {
+void PayoffGrid::average_where_rough(View<const double> held, View<double> average) {
+  if (points_.span().empty()) prepare_hat_rule();
   const NodePrices prices{
       middle_prices_, {growth_[0].data(), growth_[1].data(), growth_[2].data()}, stored_.lower};
-  for_each(device_, inner_nodes(stored_, axes_),
-           AverageWhereRough{program_.span(), prices, points_.span(), point_growth_.data(), axes_,
-                             labels_.view(), held, average});
+  for_each(device_, inner_nodes(stored_, lattice_.axes),
+           AverageWhereRough{program_.span(), prices, points_.span(), point_growth_.data(),
+                             lattice_.axes, labels_.view(), held, average});
 }
 
 }  // namespace halostep::option

@@ -28,7 +28,6 @@ HALOSTEP_HOST_DEVICE inline bool straddles(View<const std::uint32_t> labels, Ind
 /// is a diffusion by `hat_variance`, which the next time step must leave out.
 class PayoffGrid {
  public:
-  /// `program` must outlive the grid.
   PayoffGrid(const Device& device, const PayoffProgram& program, const Lattice& lattice,
              const Block& block);
 
@@ -42,11 +41,14 @@ class PayoffGrid {
   void choose(View<const double> held, View<double> best);
   /// After `choose`, sets the average at the nodes whose hat covers a kink or a jump. The others,
   /// and those on the edge of the block, are left alone.
-  void average_where_rough(View<const double> held, View<double> average) const;
+  void average_where_rough(View<const double> held, View<double> average);
 
  private:
+  void prepare_hat_rule();
+
   Device device_;
-  int axes_;
+  Lattice lattice_;
+  bool may_jump_;
   Box stored_;
   Buffer<Instruction> program_;
   /// For each axis and each stored index on it, the factor by which that multiplies the prices.

@@ -112,11 +112,9 @@ Peaks find_peaks(int threads, const PayoffProgram& program, const Lattice& latti
   const PeakSearch search(program, lattice, middle_prices, payoffs);
   std::vector<Peaks> planes(inner.shape().z);
 #pragma omp parallel for schedule(dynamic) num_threads(threads) if (planes.size() > 1)
-  for (int z = inner.lower.z; z < inner.upper.z; ++z) {
-    for (int y = inner.lower.y; y < inner.upper.y; ++y) {
-      for (int x = inner.lower.x; x < inner.upper.x; ++x)
-        search.visit({x, y, z}, planes[z - inner.lower.z]);
-    }
+  for (int i = 0; i < inner.shape().z; ++i) {
+    const Box plane = slice(inner, 2, i, inner.shape().z);
+    for_each_node(plane, [&](Index3 node) { search.visit(node, planes[i]); });
   }
   Peaks all;
   for (const Peaks& plane : planes) {

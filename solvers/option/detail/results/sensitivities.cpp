@@ -1,7 +1,6 @@
 #include <halostep/solvers/option/detail/results/sensitivities.hpp>
 
 #include <halostep/core/detail/math/vectors.hpp>
-#include <halostep/core/detail/parallel/for_each.hpp>
 
 namespace halostep::option {
 namespace {
@@ -61,7 +60,7 @@ bool LevelValues::is_smooth(const Box& box, Index3 node) const {
   if (!setup_->model.is_american()) return true;
   const View<const double> labels = packed_view(unshifted_.labels.data(), unshifted_.box);
   bool is_alike = true;
-  for_each(Device::cpu(1), box & unshifted_.box, [&](Index3 other) {
+  for_each_node(box & unshifted_.box, [&](Index3 other) {
     is_alike = is_alike && is_exercised(other) == is_exercised(node) &&
                (!setup_->payoff.may_have_peaks || labels[other] == labels[node]);
   });
@@ -77,7 +76,7 @@ std::optional<Box> LevelValues::stencil_at(Index3 node) const {
   if (is_smooth(central, node)) return central;
   std::optional<Box> best;
   int least = std::numeric_limits<int>::max();
-  for_each(Device::cpu(1), central, [&](Index3 centre) {
+  for_each_node(central, [&](Index3 centre) {
     const Index3 shift = centre - node;
     const int distance = shift.x * shift.x + shift.y * shift.y + shift.z * shift.z;
     if (distance >= least || !is_smooth(central.shifted(shift), node)) return;
@@ -124,6 +123,17 @@ void LevelValues::convert(const Vector3& gradient, const Matrix3& hessian,
   result[quantity::theta] = theta;
 }
 
+double LevelValues::payoff_at(Index3 offset, double stride, Index3 strides) const {
+  Vector3 cells{};
+  for (int axis = 0; axis < 3; ++axis) cells[axis] = offset[axis] + stride * strides[axis];
+  const Vector3 growth = lattice().growth(cells);
+  PayoffBatch<1> batch{};
+  for (int i = 0; i < lattice().axes; ++i)
+    batch.prices[i] = {setup_->model.problem().assets[i].spot * growth[i]};
+  batch.evaluate<false>(setup_->payoff.instructions);
+  return batch.payoffs[0];
+}
+
 Quantities LevelValues::at(Index3 offset) const {
   const Index3 node = lattice().middle() + offset;
   const View<const double> values = packed_view(unshifted_.values.data(), unshifted_.box);
@@ -135,26 +145,32 @@ Quantities LevelValues::at(Index3 offset) const {
 
   const Index3 before =
       node - stencil_at(node).value_or(box_of(node).grown(stencil_nodes / 2)).lower;
-  const double h = lattice().spacing;
+  // Where the option is exercised it is its payoff, which is known between the nodes too.
+  const bool is_payoff = is_exercised(node);
+  constexpr double payoff_stride = 1.0 / 8;
+  const double h = lattice().spacing * (is_payoff ? payoff_stride : 1);
+  const auto rise = [&](Index3 by) {
+    return is_payoff ? payoff_at(offset, payoff_stride, by) - payoff_at(offset, 0, {})
+                     : values[node + by] - values[node];
+  };
   Vector3 gradient{};
   Matrix3 hessian{};
   for (int a = 0; a < lattice().axes; ++a) {
     for (int i = 0; i < stencil_nodes; ++i) {
-      const Index3 other = node + along(a, i - before[a]);
+      const Index3 other = along(a, i - before[a]);
       const double weight = first_differences[before[a]][i] / (12 * h);
-      gradient[a] += weight * (values[other] - values[node]);
-      hessian[a][a] +=
-          second_differences[before[a]][i] / (12 * h * h) * (values[other] - values[node]);
+      gradient[a] += weight * rise(other);
+      hessian[a][a] += second_differences[before[a]][i] / (12 * h * h) * rise(other);
       for (int b = 0; b < a; ++b) {
         for (int j = 0; j < stencil_nodes; ++j)
           hessian[a][b] += weight * first_differences[before[b]][j] / (12 * h) *
-                           (values[other + along(b, j - before[b])] - values[node]);
+                           rise(other + along(b, j - before[b]));
         hessian[b][a] = hessian[a][b];
       }
     }
   }
   convert<false>(gradient, hessian, result);
-  if (is_exercised(node)) result[quantity::theta] = 0;
+  if (is_payoff) result[quantity::theta] = 0;
   return result;
 }
 

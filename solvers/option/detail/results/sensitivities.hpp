@@ -72,6 +72,8 @@ class LevelValues {
   /// The most central box of five nodes per axis that holds this node, and where the value is
   /// smooth.
   [[nodiscard]] std::optional<Box> stencil_at(Index3 node) const;
+  /// Some strides from the node that lies `offset` from the spot. A stride is a share of a cell.
+  [[nodiscard]] double payoff_at(Index3 offset, double stride, Index3 strides) const;
   /// Sets delta, gamma and theta from the gradient and the Hessian in the factors. For `Bound`, it
   /// turns bounds on their errors into bounds on those of the Greeks.
   template <bool Bound>

@@ -15,7 +15,7 @@ struct BaseResolution {
 /// For one, two and three assets. Each further axis multiplies the cost, and so gets fewer cells
 /// and a nearer boundary.
 constexpr std::array<BaseResolution, 3> base_resolutions{
-    {{40, 5, 24, 4}, {28, 4.5, 8, 1.5}, {12, 4, 4, 1}}};
+    {{30, 5, 24, 4}, {28, 4.5, 8, 1.5}, {12, 4, 4, 1}}};
 
 /// The coarser levels reach further by this much, so that their difference from the finest also
 /// shows the error of its boundary.

@@ -44,6 +44,16 @@ struct Lattice {
   }
 };
 
+/// A plain loop, for boxes so small that `for_each` would spend most of its time on its threads.
+template <class Function>
+void for_each_node(const Box& box, const Function& function) {
+  for (int z = box.lower.z; z < box.upper.z; ++z) {
+    for (int y = box.lower.y; y < box.upper.y; ++y) {
+      for (int x = box.lower.x; x < box.upper.x; ++x) function(Index3{x, y, z});
+    }
+  }
+}
+
 /// The nodes of a box that have neighbours in it on each of the first `axes` axes.
 inline Box inner_nodes(Box box, int axes) {
   for (int axis = 0; axis < axes; ++axis) {

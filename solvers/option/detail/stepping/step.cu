@@ -24,7 +24,8 @@ struct RepeatAtPeak {
     double premium = std::fmax(step.expectation(peak.node) - step.cost[peak.node], 0.0);
     for (int i = peak.first; i < peak.end; ++i) {
       const PeakLink& link = links[i];
-      premium = std::fmax(premium, link.bound(step.stencil, step.from[peak.node - link.direction]));
+      premium = std::fmax(premium, link.bound(step.stencil, step.from[peak.node],
+                                              step.from[peak.node - link.direction]));
     }
     step.to[peak.node] = premium;
   }

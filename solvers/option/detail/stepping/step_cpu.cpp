@@ -34,53 +34,92 @@ HWY_INLINE void extrapolate(double* row, int count, double growth, double decay)
   row[count] = row[count - 1] + (row[count - 1] - row[count - 2]) * growth;
 }
 
-/// SmoothPasting::next_premium for a vector. Few vectors lie on the exercise boundary and need the
-/// square root.
+/// SmoothPasting::next_premium for a vector.
 HWY_INLINE Vector next_premiums(const SmoothPasting& pasting, Vector expected, Vector cost) {
   const Tag tag;
-  const Vector plain = hn::Max(hn::Sub(expected, cost), hn::Zero(tag));
   const Vector excess = hn::NegMulAdd(hn::Set(tag, 0.5), cost, expected);
-  const auto is_near = hn::And(hn::Gt(excess, hn::Zero(tag)),
-                               hn::Lt(expected, hn::Mul(hn::Set(tag, pasting.limit), cost)));
-  if (HWY_LIKELY(hn::AllFalse(tag, is_near))) return plain;
+  const auto is_near =
+      hn::And(hn::Gt(excess, hn::Zero(tag)),
+              hn::Gt(hn::MulSub(hn::Set(tag, pasting.limit), cost, expected), hn::Zero(tag)));
   const Vector sum = hn::MulAdd(hn::Set(tag, pasting.steepness), excess, cost);
   const Vector root = hn::Sqrt(hn::IfThenElseZero(is_near, hn::Mul(sum, cost)));
   const Vector square = hn::NegMulAdd(hn::Set(tag, 2), root, hn::Add(sum, cost));
-  return hn::IfThenElse(
-      is_near, hn::Mul(hn::Set(tag, pasting.scale), hn::Max(square, hn::Zero(tag))), plain);
+  return hn::Max(hn::IfThenElse(is_near, hn::Mul(hn::Set(tag, pasting.scale), square),
+                                hn::Sub(expected, cost)),
+                 hn::Zero(tag));
 }
 
-/// to = X smooth + Dx cross, and then the exercise if there is a cost. It fills whole vectors.
+/// The second pass over a row: X smooth + Dx cross, and then the exercise if there is a cost.
 template <bool HasCross>
-HWY_INLINE void finish_row(const Stencil& stencil, int count, const double* smooth,
-                           const double* cross, const double* cost, double* to) {
-  const Tag tag;
-  const Weights& along_x = stencil.axes[0].expectation;
-  const SmoothPasting pasting = stencil.pasting;
-  const Vector before = hn::Set(tag, along_x[0]);
-  const Vector at = hn::Set(tag, along_x[1]);
-  const Vector after = hn::Set(tag, along_x[2]);
-  for (int x = 0; x < count; x += static_cast<int>(hn::Lanes(tag))) {
-    Vector sum = hn::Mul(at, hn::Load(tag, smooth + x));
-    sum = hn::MulAdd(before, hn::LoadU(tag, smooth + x - 1), sum);
-    sum = hn::MulAdd(after, hn::LoadU(tag, smooth + x + 1), sum);
-    if constexpr (HasCross) {
-      const Vector rise = hn::Sub(hn::LoadU(tag, cross + x + 1), hn::LoadU(tag, cross + x - 1));
-      sum = hn::MulAdd(hn::Set(tag, 0.5), rise, sum);
-    }
-    hn::Store(cost != nullptr ? next_premiums(pasting, sum, hn::Load(tag, cost + x)) : sum, tag,
-              to + x);
+struct RowPass {
+  Weights along_x;
+  SmoothPasting pasting;
+  const double* smooth;
+  const double* cross;
+  const double* cost;
+  double* to;
+
+  [[nodiscard]] HWY_INLINE Vector expectation(std::int64_t x) const {
+    const Tag tag;
+    Vector sum = hn::Mul(hn::Set(tag, along_x[1]), hn::Load(tag, smooth + x));
+    sum = hn::MulAdd(hn::Set(tag, along_x[0]), hn::LoadU(tag, smooth + x - 1), sum);
+    sum = hn::MulAdd(hn::Set(tag, along_x[2]), hn::LoadU(tag, smooth + x + 1), sum);
+    if constexpr (!HasCross) return sum;
+    const Vector rise = hn::Sub(hn::LoadU(tag, cross + x + 1), hn::LoadU(tag, cross + x - 1));
+    return hn::MulAdd(hn::Set(tag, 0.5), rise, sum);
   }
-}
+
+  /// Takes the plain step, and gives a vector that is positive where that is not enough.
+  [[nodiscard]] HWY_INLINE Vector plain_premiums(std::int64_t x) const {
+    const Tag tag;
+    const Vector expected = expectation(x);
+    const Vector costs = hn::Load(tag, cost + x);
+    hn::Store(hn::Max(hn::Sub(expected, costs), hn::Zero(tag)), tag, to + x);
+    return hn::Min(hn::NegMulAdd(hn::Set(tag, 0.5), costs, expected),
+                   hn::MulSub(hn::Set(tag, pasting.limit), costs, expected));
+  }
+
+  HWY_INLINE void paste_if_near(Vector nearness, std::int64_t x) const {
+    const Tag tag;
+    if (!hn::AllFalse(tag, hn::Gt(nearness, hn::Zero(tag))))
+      hn::Store(next_premiums(pasting, expectation(x), hn::Load(tag, cost + x)), tag, to + x);
+  }
+
+  /// It fills whole vectors. Few of them lie on the exercise boundary, and a test for that costs as
+  /// much as the step, so four vectors share one.
+  HWY_INLINE void run(std::int64_t count) const {
+    const Tag tag;
+    const auto lanes = static_cast<std::int64_t>(hn::Lanes(tag));
+    std::int64_t x = 0;
+    if (cost == nullptr) {
+      for (; x < count; x += lanes) hn::Store(expectation(x), tag, to + x);
+      return;
+    }
+    for (; x + 3 * lanes < count; x += 4 * lanes) {
+      const Vector first = plain_premiums(x);
+      const Vector second = plain_premiums(x + lanes);
+      const Vector third = plain_premiums(x + 2 * lanes);
+      const Vector fourth = plain_premiums(x + 3 * lanes);
+      const Vector nearest = hn::Max(hn::Max(first, second), hn::Max(third, fourth));
+      if (HWY_LIKELY(hn::AllFalse(tag, hn::Gt(nearest, hn::Zero(tag))))) continue;
+      paste_if_near(first, x);
+      paste_if_near(second, x + lanes);
+      paste_if_near(third, x + 2 * lanes);
+      paste_if_near(fourth, x + 3 * lanes);
+    }
+    for (; x < count; x += lanes) paste_if_near(plain_premiums(x), x);
+  }
+};
 
 void step_line(const Step& step, int count) {
   const AxisStencil axis = step.stencil.axes[0];
+  const SmoothPasting pasting = step.stencil.pasting;
   const double decay = 1 / axis.growth;
   double* from = step.from.data;
   double* to = step.to.data;
   for (int i = 0; i < count; ++i, std::swap(from, to)) {
     extrapolate(from, step.shape.x, axis.growth, decay);
-    finish_row<false>(step.stencil, step.shape.x, from, nullptr, step.cost.data, to);
+    RowPass<false>{axis.expectation, pasting, from, nullptr, step.cost.data, to}.run(step.shape.x);
   }
 }
 
@@ -114,9 +153,10 @@ void step_row(const Step& step, const RowWeights& weights, Index3 first, double*
   extrapolate(smooth, shape.x, axis.growth, 1 / axis.growth);
   if constexpr (HasCross) extrapolate(cross, shape.x, axis.growth, 1 / axis.growth);
   const std::int64_t offset = first.y * step.to.row + first.z * step.to.plane;
-  finish_row<HasCross>(step.stencil, shape.x, smooth, cross,
-                       step.cost.data != nullptr ? step.cost.data + offset : nullptr,
-                       step.to.data + offset);
+  const double* cost = step.cost.data != nullptr ? step.cost.data + offset : nullptr;
+  RowPass<HasCross>{axis.expectation,     step.stencil.pasting, smooth, cross, cost,
+                    step.to.data + offset}
+      .run(shape.x);
 }
 
 template <int Planes, bool HasCross>

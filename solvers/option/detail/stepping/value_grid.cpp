@@ -212,11 +212,15 @@ Neighbourhood ValueGrid::around_middle(int cells) const {
   const Box own = box & block_.owned;
   const auto gathered = [&]<class T>(View<T> from) {
     std::vector<double> all(box.size());
-    if (!own.empty()) {
-      std::vector<double> mine(own.size());
-      converting_reader<double>(setup_->device, from)(own, mine);
-      copy(Device::cpu(1), packed_view(mine.data(), own), packed_view(all.data(), box), own);
+    std::vector<T> mine;
+    if (setup_->device.is_gpu() && !own.empty()) {
+      mine.resize(own.size());
+      download(setup_->device, own, std::span(mine),
+               [&](View<T> to) { copy(setup_->device, from, to, own); });
+      from = packed_view(mine.data(), own);
     }
+    const View<double> to = packed_view(all.data(), box);
+    for_each_node(own, [&](Index3 node) { to[node] = from[node]; });
     if (setup_->comm) setup_->comm->sum_in_place(all);  // a node has one owner; the others add 0
     return all;
   };
