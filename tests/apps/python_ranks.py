@@ -150,11 +150,11 @@ def check_one_ranks_mistake_is_an_error_on_all():
 
 def check_one_ranks_ctrl_c_stops_all():
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    contract = dict(spot=[1, 1, 1], payoff="basket-put", strike=1, maturity=1, volatility=0.2)
+    contract = dict(spot=[1, 1], payoff="s1 - s2", maturity=1, volatility=0.2)
     for call in (
         partial(together, hs.obstacle, grid=17, source=1, steps=10**9, dt=1e-3),
         lambda: max(0 for _ in hs.iterate(hs.obstacle, comm=comm, grid=9, steps=10**9, dt=1)),
-        partial(together, hs.option, **contract, refinement=4 if device == "cuda" else 1),
+        partial(together, hs.option, **contract, refinement=16 if device == "cuda" else 8),
     ):
         comm.barrier()
         if comm.rank == comm.size - 1:

@@ -216,3 +216,14 @@ def test_an_external_field_is_read_in_its_units():
     assert result["position"][0] == pytest.approx([np.cos(2), 0, 0], abs=1e-9)
     with pytest.raises(ValueError, match='has the units "kV/m"'):
         hs.particles(charge, magnetic_field_x=spring, **run)
+
+
+def test_a_book_of_options_may_be_a_data_frame():
+    book = pd.DataFrame({"spot": [36, 44, -1], "strike": 40, "rate": ["6%", "0.06", None]})
+    contract = dict(volatility=0.2, maturity=1, cash_dividend={0.3: 1, 0.8: 1})
+    with pytest.raises(ValueError, match="book, row 2: the spot is -1") as skipped:
+        hs.option(book=book, **contract)
+    result = skipped.value.result
+    alone = [hs.option(spot=spot, strike=40, rate=0.06, **contract) for spot in (36, 44)]
+    np.testing.assert_array_equal(result["price"], [*(x.summary["price"] for x in alone), np.nan])
+    assert alone[0]["exercise_boundary"]["time"][-1] == 1

@@ -107,7 +107,7 @@ def random_points(count):
     [
         ("obstacle", ENDLESS),
         ("tsp", dict(input=random_points(300), search_time=1000)),
-        ("option", dict(spot=[1, 1, 1], payoff="basket-put", strike=1, maturity=1, volatility=0.2)),
+        ("option", dict(spot=[1, 1], payoff="s1 - s2", maturity=1, volatility=0.2, refinement=8)),
     ],
 )
 def test_another_thread_runs_and_its_ctrl_c_leaves_the_interpreter_working(command, job):

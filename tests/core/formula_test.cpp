@@ -40,6 +40,7 @@ TEST(Formula, GivesWhatCppGives) {
       {"sinh(x) - cosh(y)/tanh(z)", std::sinh(x) - std::cosh(y) / std::tanh(z)},
       {"exp(t)*log(z) + sqrt(x)", std::exp(t) * std::log(z) + std::sqrt(x)},
       {"abs(y) + floor(y)", -0.6},
+      {"min(4, 2, 3) + 10*max(1, 5, 7, 6)", 72},
       {"min(x, y) + 10*max(z, t)", 19.6},
       {"(x < y) + 2*(x > y) + 4*(t <= 2) + 8*(t >= 3) + 16*(t == 2) + 32*(t != 2)", 22},
       {"1 || 0 && 0", 1},

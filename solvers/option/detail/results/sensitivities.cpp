@@ -59,12 +59,22 @@ bool LevelValues::is_exercised(Index3 node) const {
 bool LevelValues::is_smooth(const Box& box, Index3 node) const {
   if (!setup_->model.is_american()) return true;
   const View<const double> labels = packed_view(unshifted_.labels.data(), unshifted_.box);
+  const View<const double> payoffs = labels.with_data(unshifted_.payoffs.data());
+  const View<const double> values = labels.with_data(unshifted_.values.data());
   bool is_alike = true;
+  bool has_branches = false;
+  double least_premium = std::numeric_limits<double>::infinity();
+  double steepest = 0;  // of the payoff, per cell
   for_each_node(box & unshifted_.box, [&](Index3 other) {
-    is_alike = is_alike && is_exercised(other) == is_exercised(node) &&
-               (!setup_->payoff.may_have_peaks || labels[other] == labels[node]);
+    is_alike = is_alike && is_exercised(other) == is_exercised(node);
+    has_branches = has_branches || labels[other] != labels[node];
+    least_premium = std::min(least_premium, values[other] - payoffs[other]);
+    const Index3 apart = other - node;
+    const int cells = std::max({std::abs(apart.x), std::abs(apart.y), std::abs(apart.z), 1});
+    steepest = std::max(steepest, std::abs(payoffs[other] - payoffs[node]) / cells);
   });
-  return is_alike;
+  // A peak may be exercised between the nodes, but not where the value lies far above it.
+  return is_alike && !(setup_->payoff.may_have_peaks && has_branches && least_premium < steepest);
 }
 
 bool LevelValues::is_smooth_within(int cells) const {

@@ -17,7 +17,7 @@ from ..parts.words import number
 
 EXERCISE = Region("exercise", HIGHLIGHT_COLOUR)
 SPOT = {"marker": "o", "linestyle": "", "color": "black", "markerfacecolor": "white"}
-SHADE = {"color": HIGHLIGHT_COLOUR, "alpha": 0.15, "linewidth": 0, "label": "exercise"}
+SHADE = {"color": HIGHLIGHT_COLOUR, "alpha": 0.15, "linewidth": 0}
 Place = tuple[int | slice, ...]
 
 
@@ -42,7 +42,7 @@ def draw_profile(result: Group, name: str, currency: Unit, choices: Choices, axe
     axes.plot(price, result["payoff"][line], "--", color="black", linewidth=1.2, label="payoff")
     if (exercised := result["exercise"][line] > 0).any():
         height = axes.get_xaxis_transform()
-        axes.fill_between(price, 0, 1, where=exercised, transform=height, **SHADE)
+        axes.fill_between(price, 0, 1, where=exercised, transform=height, label="exercise", **SHADE)
     worth = result.attrs["price"] if name == "value" else result[name][spot]
     axes.plot(result["asset_1"][spot], worth, label="spot", **SPOT)
     axes.set(xlabel=price_label(1, result, currency), ylabel=currency.label(name))
@@ -84,8 +84,8 @@ def draw_boundary(result: Group, currency: Unit, axes: Axes) -> None:
         "below": np.where(has_band, sides["above"], low),
         "above": np.where(has_band, np.nan, high),
     }
-    for side, prices in lines.items():
-        axes.fill_between(time, prices, ends[side], **SHADE)
+    for (side, prices), label in zip(lines.items(), ("exercise", None)):
+        axes.fill_between(time, prices, ends[side], label=label, **SHADE)
     axes.set(xlim=(0, time[-1]), ylim=(max(low, 0), high))
     axes.set(xlabel="time from today (years)", ylabel=price_label(1, result, currency))
 
