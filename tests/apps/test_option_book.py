@@ -74,18 +74,19 @@ def test_bad_rows_are_named_and_marked_and_the_others_are_priced(on_cpu):
         "36,,1,0.2": "needs --strike",
         "n/a,40,1,0.2": 'column "spot": "n/a"',
         '"36,37",40,1,0.2': "a put or a call has one asset",
+        "Total,240,6,1.2": "a row of totals",
         "36,40,1,0,2": "this row has 5 values",
         '36,40,"0,5",0.2': "write decimals with a point",
     }
     text = HEADER + "".join(f"36,40,1,0.2\n{row}\n" for row in bad)
     rows, done = priced(on_cpu, text, "--rate=0.06", "--json", code=2, ranks=3)
-    assert [float(row["price"]) for row in rows[::2]] == pytest.approx([4.48667] * 6, abs=2e-5)
+    assert [float(row["price"]) for row in rows[::2]] == pytest.approx([4.48667] * 7, abs=2e-5)
     assert not any(row["error"] for row in rows[::2])
     for index, (row, cause) in enumerate(zip(rows[1::2], bad.values(), strict=True)):
         assert row["price"] == "" and cause in row["error"]
         assert f"book.csv:{2 * index + 3}: {row['error']}" in done.stderr
     summary = json.loads(done.stdout)
-    assert (summary["contracts"], summary["failed"]) == (12, 6)
+    assert (summary["contracts"], summary["failed"]) == (14, 7)
 
 
 def test_a_row_may_ask_for_its_implied_volatility_or_its_greeks(on_cpu):

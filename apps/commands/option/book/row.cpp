@@ -3,6 +3,7 @@
 #include <halostep/core/detail/text/number.hpp>
 #include <halostep/core/detail/text/require.hpp>
 #include <halostep/io/csv/csv_numbers.hpp>
+#include <halostep/io/csv/total_labels.hpp>
 
 namespace halostep::option {
 namespace {
@@ -124,6 +125,11 @@ Overrides typed_cells(const Book& book, std::size_t row) {
   require(book.separator == ' ' ? width == book.headings.size() : width <= book.headings.size(),
           "this row has {} values, but the header has {} columns{}", width, book.headings.size(),
           book.separator == ',' ? "; a cell with a comma needs quotes" : "");
+  for (std::size_t column = 0; column < width; ++column) {
+    const std::string_view text = book.cells.cell(row, column);
+    require(total_label(text) != TotalLabel::plain,
+            "\"{}\" marks a row of totals, which is not a contract", text);
+  }
   Overrides cells;
   for (const Book::Term& term : book.terms) {
     std::string_view text = book.cells.cell(row, term.column);
