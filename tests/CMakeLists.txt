@@ -101,7 +101,7 @@ halostep_test(obstacle RANKS 1 3 4 LIBRARIES halostep_obstacle halostep_delays h
           solvers/obstacle/varying_test.cpp solvers/obstacle/device_view_test.cpp)
 halostep_test(option RANKS 1 3 LIBRARIES halostep_option
   SLOW Prices.OneAssetIs* Prices.GeometricPuts* Prices.MaxCalls* Prices.ABasket*
-       Prices.AStrongDrift* Payoffs.An* Payoffs.Minima* Payoffs.Spreads* Payoffs.Digitals*
+       Prices.AStrongDrift* Prices.DatesThat* Payoffs.An* Payoffs.Minima* Payoffs.Spreads* Payoffs.Digitals*
        Sensitivities.SeveralAssets* Sensitivities.AnAmericanPut* Markets.An*
   SOURCES solvers/option/boundary_test.cpp solvers/option/greeks_test.cpp
           solvers/option/market_test.cpp solvers/option/payoffs_test.cpp

@@ -66,7 +66,9 @@ class VolatilitySearch {
     const Result result = price_locally(Device::cpu(1), problem_, {.refinement = refinement_});
     least_price_ = std::min(least_price_, result.price);
     most_price_ = std::max(most_price_, result.price);
-    return {log_volatility, result.price - target_, result.error_estimate};
+    const Trial trial{log_volatility, result.price - target_, result.error_estimate};
+    if (std::abs(trial.excess) < std::abs(closest_.excess)) closest_ = trial;
+    return trial;
   }
 
   /// Walks first the way that would be right if the price rose with the volatility. Each stride is
@@ -82,6 +84,8 @@ class VolatilitySearch {
         last = next;
       }
     }
+    if (const std::optional<Trial> top = past_extreme(first, coarse_stride))
+      return close_in(first, *top, tolerance);
     require(target_ != least_price_,
             "the price {} does not determine the volatility, because any low one gives it",
             target_);
@@ -89,6 +93,18 @@ class VolatilitySearch {
         fmt::format("no volatility gives the price {}; those from {} to {:.3g} give prices from "
                     "about {:.6g} to {:.6g}",
                     target_, min_volatility, highest_, least_price_, most_price_));
+  }
+
+  /// The walk may have stepped over a maximum or a minimum that reaches the target. This halves its
+  /// stride around the closest price so far, until one lies across the target from `first`.
+  std::optional<Trial> past_extreme(const Trial& first, double stride) {
+    for (; stride > fine_stride; stride /= 2) {
+      const double middle = closest_.log_volatility;
+      for (const double side : {-stride / 2, stride / 2}) {
+        if (const Trial trial = at(middle + side); trial.is_across(first)) return trial;
+      }
+    }
+    return std::nullopt;
   }
 
   Trial close_in(Trial older, Trial newer, double tolerance) {
@@ -114,6 +130,7 @@ class VolatilitySearch {
   double refinement_ = 1;
   double least_price_ = std::numeric_limits<double>::infinity();
   double most_price_ = 0;
+  Trial closest_{0, std::numeric_limits<double>::infinity(), 0};
 };
 
 }  // namespace

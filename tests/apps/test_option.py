@@ -34,6 +34,8 @@ MISTAKES = [
     ("--volatility 0.2-t", "at t = 0.2"),
     ("--volatility 0*t", "it must be positive"),
     ("--rate 0.1*sin(1e9*t)", "changes too quickly"),
+    ("--volatility 20%", "for 20%, give 0.2"),
+    ("--cash-dividend 6/18/27=2", "looks like a date"),
     ("--cash-dividend 2", "TIME=AMOUNT"),
     ("--cash-dividend 0=2", "not after today"),
     ("--cash-dividend 0.5=-2", "cannot be negative"),

@@ -26,7 +26,7 @@ c;max(s1-s2,0);European;"100,5;99";;2;"0,2;0,3";0,03;;0,4
     "percentages and grouped thousands": """\ufeffid,payoff,exercise,spot,strike,maturity,\
 volatility,rate (%),cash_dividend,correlation\r
 a,put,american,36.5,40,1,20%,6,,\r
-b,call,"bermudan:0.25,0.5","5,400.25","5,500",0.75,35.0 %,4,0.3=21.5 0.6=20,\r
+b,call,bermudan:0.25 0.5,"5,400.25","5,500",0.75,35.0 %,4,0.3=21.5 0.6=20,\r
 c,"max(s1-s2,0)",european,100.5 99,,2,20%;30%,3,,40%\r
 """,
     "tabs": CLEAN.replace(",", "\t").replace("s2\t0", "s2,0").replace('5\t99"', '5,99"')
@@ -73,20 +73,21 @@ def test_bad_rows_are_named_and_marked_and_the_others_are_priced(on_cpu):
         "36,40,1,20": "for 20%, give 0.2",
         "36,,1,0.2": "needs --strike",
         "n/a,40,1,0.2": 'column "spot": "n/a"',
-        '"36,37",40,1,0.2': "a put or a call has one asset",
-        "Total,240,6,1.2": "a row of totals",
+        '"36,37",40,1,0.2': "the payoff has one asset",
+        "36,40,18/06/2027,0.2": "looks like a date",
+        "36,90%,1,0.2": "is a percentage",
         "36,40,1,0,2": "this row has 5 values",
         '36,40,"0,5",0.2': "write decimals with a point",
     }
     text = HEADER + "".join(f"36,40,1,0.2\n{row}\n" for row in bad)
     rows, done = priced(on_cpu, text, "--rate=0.06", "--json", code=2, ranks=3)
-    assert [float(row["price"]) for row in rows[::2]] == pytest.approx([4.48667] * 7, abs=2e-5)
+    assert [float(row["price"]) for row in rows[::2]] == pytest.approx([4.48667] * 8, abs=2e-5)
     assert not any(row["error"] for row in rows[::2])
     for index, (row, cause) in enumerate(zip(rows[1::2], bad.values(), strict=True)):
         assert row["price"] == "" and cause in row["error"]
         assert f"book.csv:{2 * index + 3}: {row['error']}" in done.stderr
     summary = json.loads(done.stdout)
-    assert (summary["contracts"], summary["failed"]) == (14, 7)
+    assert (summary["contracts"], summary["failed"]) == (16, 8)
 
 
 def test_a_row_may_ask_for_its_implied_volatility_or_its_greeks(on_cpu):
@@ -106,6 +107,16 @@ def test_users_text_stays_text_and_a_misspelt_column_is_pointed_out(on_cpu):
     assert priced(on_cpu, Path("out.csv").read_text())[0][0]["price"] == row["price"]
 
 
+def test_what_may_not_be_meant_is_priced_with_a_warning(on_cpu):
+    text = "name,Type,Interest Rate,cash-dividend,spot,strike,maturity,volatility\n"
+    text += "a,Call,0.05,0,36,40,1,0.2\nb,Put,0.05,30=1.5;,36,40,1,0.2\nTotal,,,,72,80,2,0.4\n"
+    rows, done = priced(on_cpu, text, "--correlation=0.5")
+    assert "did you mean payoff?" in done.stderr and "did you mean rate?" in done.stderr
+    assert "name, Type, Interest Rate" in done.stdout
+    assert rows[0]["price"] == rows[1]["price"] and rows[0]["warning"] == ""
+    assert "after maturity" in rows[1]["warning"] and "row of totals" in rows[2]["warning"]
+
+
 def test_a_book_is_also_written_as_hdf5_and_drawn(on_cpu):
     Path("book.csv").write_text(HEADER + "36,40,1,0.2\n\n-1,40,1,0.2\n")
     on_cpu.solve("option", book="book.csv", output="a.h5", rate=0.06, code=2, ranks=2)
@@ -123,6 +134,7 @@ def test_a_book_is_also_written_as_hdf5_and_drawn(on_cpu):
     ("spot,strike,maturity\n36,40,1\n", 'book.csv:1: there is no column "volatility"'),
     ("Spot," + HEADER + "1,36,40,1,0.2\n", '2 columns called "spot"'),
     ("spot,maturity (days),volatility\n36,30,0.2\n", 'column "maturity"'),
+    ("rate (bp)," + HEADER + "50,36,40,1,0.2\n", 'column "rate"'),
     (HEADER + '"36,40,1,0.2\n', "book.csv:2: a quote is opened"),
 ])  # fmt: skip
 def test_a_file_that_is_no_book_is_refused_and_nothing_is_written(on_cpu, text, cause):

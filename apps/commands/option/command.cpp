@@ -44,14 +44,6 @@ Job start(Context& context, OptionSettings& settings) {
     const ProfileRange range("option: read input");
     return read_request(settings);
   });
-  const Problem& problem = request.problem;
-  for (const CashDividend& dividend : problem.cash_dividends) {
-    if (dividend.time > problem.maturity)
-      settings.warn(
-          fmt::format("the cash dividend at the time {} is after maturity, so it has no "
-                      "effect; times are in years",
-                      dividend.time));
-  }
   settle(context, size_of(request));
   const auto output = std::make_shared<Output>(context, settings.output, 0);
   context.comm.collective_try([&] { request.find_volatility(); });

@@ -34,6 +34,10 @@ class Terms {
 
 Formula read_curve(const Setting& setting) {
   if (setting.items().size() > 1) std::ignore = setting.number();  // which explains the comma
+  if (trim(setting.text()).ends_with('%')) setting.fail_as("a fraction; for 20%, give 0.2");
+  if (setting.text().find_first_of("tT") == std::string::npos &&
+      setting.text().find_first_of("0123456789") == std::string::npos)
+    setting.fail_as("a number, or a formula of the time t");
   const Formula formula = setting.with_location([&] { return Formula(setting.text()); });
   if (formula.depends_on_position()) setting.fail_as("a number, or a formula of the time t");
   return formula;
@@ -85,9 +89,11 @@ void read_exercise(const Setting& exercise, Problem& problem) {
 
 void read_cash_dividends(const Setting& list, std::vector<CashDividend>& dividends) {
   for (const std::string_view item : list.items()) {
+    if (trim(item).empty() || trim(item) == "0") continue;
     const std::size_t sign = item.find('=');
     if (sign == std::string_view::npos || item.rfind('=') != sign)
       list.fail_as("TIME=AMOUNT, such as 0.25=1.5, or a list of those with commas or semicolons");
+    refuse_date(list.part(item.substr(0, sign)));
     dividends.push_back(
         {list.part(item.substr(0, sign)).number(), list.part(item.substr(sign + 1)).number()});
   }
@@ -136,7 +142,10 @@ void read_market(const OptionSettings& settings, const Terms& terms, Problem& pr
   const Formula rate = read_curve(terms.setting(settings.rate));
   problem.rate = rate(0, 0, 0, 0);
   if (rate.depends_on_time()) problem.rate_curve = rate;
-  if (terms.given(settings.correlation)) problem.correlations = terms.value(settings.correlation);
+  // One correlation may be given for a whole book, in which some rows have no use for it.
+  const bool has_no_use = settings.book.given() && problem.assets.size() == 1;
+  if (terms.given(settings.correlation) && !has_no_use)
+    problem.correlations = terms.value(settings.correlation);
 }
 
 }  // namespace
@@ -162,6 +171,15 @@ Request read_request(const OptionSettings& settings, const Overrides& overrides)
   read_exercise(terms.setting(settings.exercise), problem);
   if (terms.given(settings.implied_from)) request.implied_from = terms.value(settings.implied_from);
   return request;
+}
+
+void refuse_date(const Setting& time) {
+  const std::string_view text = trim(time.text());
+  for (const char mark : {'/', '-'}) {
+    if (std::ranges::count(text, mark) == 2 && !text.starts_with(mark) &&
+        std::ranges::all_of(text, [&](char c) { return is_digit(c) || c == mark; }))
+      time.fail(fmt::format("\"{}\" looks like a date; give the time in years from today", text));
+  }
 }
 
 bool has_one_asset(const Setting& payoff) {

@@ -25,6 +25,9 @@ using Overrides = std::map<std::string, Setting, std::less<>>;
 /// Throws an input error. Threads may call it side by side.
 Request read_request(const OptionSettings& settings, const Overrides& overrides = {});
 
+/// Throws an input error for a text such as 6/18/27, which would otherwise be read as arithmetic.
+void refuse_date(const Setting& time);
+
 /// Whether a payoff is one that needs a single spot.
 bool has_one_asset(const Setting& payoff);
 

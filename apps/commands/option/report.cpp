@@ -58,22 +58,33 @@ std::string contract_text(const Problem& problem) {
       problem.exercise == Exercise::bermudan ? " with " + counted(early + 1, "date") : "");
 }
 
-}  // namespace
-
 std::string accuracy_warning(const Problem& problem, const Result& result) {
-  if (result.is_worthless) return "";
-  if (result.error_estimate > result.price / 100)
+  if (!result.is_worthless && result.error_estimate > result.price / 100)
     return "the error estimate is over 1% of the price; --refinement 2 would lower it";
-  // A delta may be near 0, so it is measured in money, beside the price and the other deltas.
+  // A delta may be near 0, so it is measured in money, beside the price and the other deltas. That
+  // of a worthless option matters only beside a whole asset.
   double exposure = result.price;
   double doubt = 0;
   for (std::size_t i = 0; i < result.deltas.size(); ++i) {
-    exposure = std::max(exposure, std::abs(result.deltas[i]) * problem.assets[i].spot);
+    const double shares = result.is_worthless ? 1 : std::abs(result.deltas[i]);
+    exposure = std::max(exposure, shares * problem.assets[i].spot);
     doubt = std::max(doubt, result.delta_error_estimates[i] * problem.assets[i].spot);
   }
   return doubt > exposure / 100
-             ? "the error estimate of a delta is over 1% of it; --refinement 2 would lower it"
+             ? "the error estimate of a delta is over 1% of it; --refinement 2 may lower it"
              : "";
+}
+
+}  // namespace
+
+std::string warning_of(const Problem& problem, const Result& result) {
+  std::string rough = accuracy_warning(problem, result);
+  const auto late = std::ranges::find_if(problem.cash_dividends, [&](const CashDividend& dividend) {
+    return dividend.time > problem.maturity * (1 + 1e-9);
+  });
+  if (!rough.empty() || late == problem.cash_dividends.end()) return rough;
+  return fmt::format("the cash dividend at {} years is after maturity, so it has no effect",
+                     late->time);
 }
 
 Summary summary_of(const Request& request, const Result& result) {
@@ -93,7 +104,7 @@ Summary summary_of(const Request& request, const Result& result) {
                  {"converged", result.converged},
                  {"grid", shape_text(result.grid.shape)},
                  {"steps", result.steps}},
-      .warning = accuracy_warning(problem, result)};
+      .warning = warning_of(problem, result)};
   if (request.implied) {
     const auto [volatility, estimate] = *request.implied;
     summary.headline = fmt::format(

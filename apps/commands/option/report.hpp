@@ -7,8 +7,8 @@ namespace halostep::option {
 
 Summary summary_of(const Request& request, const Result& result);
 
-/// Why the price or a delta should be doubted, or "".
-std::string accuracy_warning(const Problem& problem, const Result& result);
+/// What the user should know about this contract or the accuracy of its result, or "".
+std::string warning_of(const Problem& problem, const Result& result);
 
 /// Adds what the result file holds besides the fields and the summary.
 void add_boundary_and_gamma(const Result& result, Snapshot& snapshot);

@@ -62,6 +62,18 @@ TEST(ExerciseBoundary, ACallWithoutAYieldIsExercisedOnlyBeforeItsDividendAndAtMa
   EXPECT_NEAR(european_price(call, points[0].above - 6, 0.4), points[0].above - 100, 2e-3);
 }
 
+TEST(ExerciseBoundary, WithoutARateAPutHasNoneBeforeMaturity) {
+  for (const double volatility : {0.05, 0.2, 1.0}) {
+    for (const Exercise exercise : {Exercise::american, Exercise::bermudan}) {
+      Problem put{{{100, volatility}}, {}, 0, Payoff::put, 100, 1, exercise};
+      if (exercise == Exercise::bermudan) put.dates = {0.25, 0.5, 0.9};
+      for (const auto [time, below, above] : boundary_of(put))
+        EXPECT_TRUE(time == 1 || (std::isnan(below) && std::isnan(above)))
+            << volatility << ' ' << time;
+    }
+  }
+}
+
 TEST(ExerciseBoundary, AStraddleHasTwoAndAEuropeanOptionNone) {
   Problem straddle{{{100, 0.2, 0.06}}, {}, 0.06, Payoff::put, 100, 1};
   straddle.payoff_formula = "abs(s1 - k)";

@@ -130,6 +130,24 @@ TEST_P(Sensitivities, AnAmericanPutHasThePerpetualOnesGreeksEvenBesideItsBoundar
   }
 }
 
+TEST_P(Sensitivities, OnAnExercisedRidgeTheDeltasAreTheMeanOfBothSides) {
+  Problem problem{{{100, 0.2, 0.05}, {100, 0.2, 0.05}}, {}, 0, Payoff::put, 90, 1};
+  problem.payoff_formula = "min(s1, s2) - k";
+  const Result result = solved(device, problem, {.refinement = 0.5, .greeks = true});
+  EXPECT_NEAR(result.price, 10, 1e-5);
+  EXPECT_EQ(result.greeks.theta, 0);
+  for (int i = 0; i < 2; ++i) {
+    EXPECT_NEAR(result.deltas[i], 0.5, 1e-2);
+    EXPECT_GT(result.delta_error_estimates[i], 0.1);
+  }
+}
+
+TEST_P(Sensitivities, ALayerThatNoCellResolvesShowsInTheEstimate) {
+  const Result result = price(device, {{{100, 0.001}}, {}, 0.1, Payoff::put, 100, 10}, 0.5);
+  EXPECT_NEAR(result.deltas[0], -std::exp(-1),
+              result.delta_error_estimates[0]);  // a perpetual put's
+}
+
 // The date is so soon that the lattice for 30 years could not resolve its kink.
 TEST_P(Sensitivities, ASymmetricContractHasEqualDeltasThoughADateIsTomorrow) {
   const Problem problem{{{99, 0.2}, {99, 0.2}}, {0.5},      0.1, Payoff::geometric_put, 100, 30,

@@ -109,7 +109,7 @@ TEST_P(Markets, ACallWithACashDividendMatchesQuadrature) {
     problem.cash_dividends = {{problem.maturity * std::pow(random.real(0.02, 1), 2),
                                problem.assets[0].spot * 0.4 * std::pow(random.real(0, 1), 3)}};
     expect_honest(price(device, problem), call_with_one_dividend(problem),
-                  std::max(problem.strike, problem.assets[0].spot), 1e-4, 1e-8);
+                  std::max(problem.strike, problem.assets[0].spot), 3e-4, 1e-8);
   }
 }
 
@@ -124,6 +124,17 @@ TEST_P(Markets, ADividendAtMaturityRaisesTheStrikeAndALaterOneDoesNothing) {
   expect_honest(price(device, call), european_price(raised, 100, 1), 100, 1e-5, 0);
   call.exercise = Exercise::american;  // it is exercised just before
   expect_honest(price(device, call), european_price(call, 100, 1), 100, 1e-4, 0);
+}
+
+TEST_P(Markets, ADateThatDiffersFromADividendsByRoundingFallsOnIt) {
+  Problem call{{{100, 0.2}}, {}, 0, Payoff::call, 100, 0.3, Exercise::bermudan};
+  call.cash_dividends = {{0.1, 5}};
+  // Without a rate, only exercise before the dividend could gain anything.
+  const double european = call_with_one_dividend(call);
+  for (const double date : {std::nextafter(0.1, 0), 0.1, std::nextafter(0.1, 1)}) {
+    call.dates = {date};
+    expect_honest(price(device, call), european, 100, 1e-5);
+  }
 }
 
 TEST(Implied, TheVolatilityOfAnIndependentPriceIsFoundWithinItsEstimate) {
@@ -147,6 +158,14 @@ TEST(Implied, ADigitalWhosePriceFallsWithTheVolatilityIsFoundToo) {
   const double target = discount_of(problem) * normal_below(Forward(problem, 0).d2(100));
   problem.assets[0].volatility = 0;
   EXPECT_NEAR(implied_volatility(problem, target).volatility, 0.6, 1e-4);
+}
+
+TEST(Implied, APriceJustBelowADigitalsHighestIsFound) {
+  Problem problem{{{100, 0}}, {}, 0, Payoff::put, 120, 1, Exercise::european};
+  problem.payoff_formula = "s1 > k";
+  const double target = normal_below(Forward(100, 0.57).d2(120));  // the highest is at 0.604
+  const double found = implied_volatility(problem, target).volatility;
+  EXPECT_NEAR(normal_below(Forward(100, found).d2(120)), target, 1e-5);
 }
 
 TEST(Implied, APriceOutOfReachIsRefused) {

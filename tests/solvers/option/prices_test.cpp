@@ -107,6 +107,21 @@ TEST_P(Prices, OneProcessAloneGivesTheSameAsAllRanks) {
   }
 }
 
+TEST_P(Prices, DatesThatAreCloserThanTheStepsStillGiveAGoodPrice) {
+  Problem problem{std::vector<Asset>(3, {100, 0.2}),
+                  {0.5},
+                  0.05,
+                  Payoff::geometric_put,
+                  100,
+                  1,
+                  Exercise::bermudan};
+  for (int day = 1; day < 252; ++day) problem.dates.push_back(day / 252.0);
+  const Result result = price(device, problem, 0.25);
+  const double reference = reference_price(on_the_geometric_mean(problem));
+  expect_honest(result, reference, 100, 2e-2);
+  EXPECT_NEAR(result.price, reference, 0.005 * reference);
+}
+
 TEST_P(Prices, ATinyVolatilityLeavesTheForwardPrice) {
   for (const Exercise exercise : {Exercise::european, Exercise::american}) {
     const Problem call{{{100, 1e-20, 0.01}}, {}, 0.05, Payoff::call, 90, 2, exercise};

@@ -1,5 +1,6 @@
 #include <halostep/apps/commands/option/book/book.hpp>
 
+#include <halostep/apps/commands/option/book/result_columns.hpp>
 #include <halostep/apps/commands/option/book/row.hpp>
 #include <halostep/apps/inputs/dialect_options.hpp>
 #include <halostep/apps/options/suggestion.hpp>
@@ -23,6 +24,8 @@ std::vector<WantedColumn> wanted_columns(const OptionSettings& settings) {
     WantedColumn& column =
         wanted.emplace_back(WantedColumn{option.name(), WantedColumn::Kind::optional});
     if (option.name() == settings.maturity.name()) column.unit = "years|year|y|yr|yrs|a";
+    if (takes_fraction(option.name()))
+      column.unit = "%|percent|% p.a.|p.a.|1/year|per year|fraction";
     for (const char joint : {'_', ' '})
       std::ranges::replace(column.other_names.emplace_back(option.name()), '-', joint);
   }
@@ -80,7 +83,10 @@ void select_terms(const CsvHeader& header, const CsvDialect& dialect, Book& book
     const std::string& unit = header.headings[positions[0]].unit;
     const std::string mismatch = wanted.unit_mismatch(unit);
     require(mismatch.empty(), "column \"{}\" {}", wanted.name, mismatch);
-    book.terms.push_back({wanted.name, positions[0], unit.find('%') != std::string::npos});
+    const bool is_in_percent = unit.starts_with('%') || lower_case(unit) == "percent";
+    require(!is_in_percent || takes_fraction(wanted.name), "column \"{}\" cannot be in percent",
+            wanted.name);
+    book.terms.push_back({wanted.name, positions[0], is_in_percent});
   }
   const auto has = [&](const AnyOption& option) {
     return option.given() || std::ranges::count(book.terms, option.name(), &Book::Term::option) > 0;
@@ -98,14 +104,51 @@ void select_terms(const CsvHeader& header, const CsvDialect& dialect, Book& book
           names, advice);
 }
 
+/// The option that a column which is not read was probably meant as: by its name, by the usual
+/// symbols, or by its first cell. It is given as "; did you mean NAME?", or is "".
+std::string likely_meaning(const Book& book, std::size_t column,
+                           std::span<const std::string> options) {
+  constexpr auto symbols = choice_list<const char*>({{"r", "rate"},
+                                                     {"q", "dividend"},
+                                                     {"yield", "dividend"},
+                                                     {"k", "strike"},
+                                                     {"sigma", "volatility"},
+                                                     {"rho", "correlation"},
+                                                     {"put", "payoff"},
+                                                     {"call", "payoff"},
+                                                     {"c", "payoff"},
+                                                     {"p", "payoff"},
+                                                     {"american", "exercise"},
+                                                     {"european", "exercise"}});
+  const std::string& name = book.headings[column].name;
+  const std::string first = lower_case(book.cells.cell(0, column));
+  for (const std::string& option : options) {
+    const bool is_symbol = std::ranges::any_of(symbols, [&](const auto& symbol) {
+      return symbol.second == option && (symbol.first == name || symbol.first == first);
+    });
+    if (is_symbol || name.find(option) != std::string::npos)
+      return "; did you mean " + option + "?";
+  }
+  return suggestion(name, options);
+}
+
 /// A column that is not read changes the prices silently, if it was meant as an option.
 void warn_of_near_names(const Book& book, OptionSettings& settings) {
-  std::vector<std::string> unused = column(settings.terms(), &AnyOption::name);
-  for (const Book::Term& term : book.terms) std::erase(unused, term.option);
+  std::vector<std::string> unused;
+  for (const AnyOption& option : settings.terms()) {
+    if (std::ranges::count(book.terms, option.name(), &Book::Term::option) == 0)
+      unused.push_back(option.name());
+  }
+  // The results of an earlier run are no mistake.
+  const std::vector<std::string> results =
+      column(result_columns({3, true, true}), &ResultColumn::name);
   for (std::size_t i = 0; i < book.headings.size(); ++i) {
     const std::string& name = book.headings[i].name;
-    const std::string hint = suggestion(name, unused);
-    if (!hint.empty() && std::ranges::count(book.terms, i, &Book::Term::column) == 0)
+    const bool is_result =
+        std::ranges::count(results, name) > 0 &&
+        std::ranges::count(book.headings, "price_error_estimate", &Heading::name) > 0;
+    const std::string hint = book.reads(i) || is_result ? "" : likely_meaning(book, i, unused);
+    if (!hint.empty())
       settings.warn(fmt::format("the column \"{}\" of {} is not an option, so it has no effect{}",
                                 excerpt(name), book.name, hint));
   }

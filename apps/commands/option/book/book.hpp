@@ -25,6 +25,9 @@ struct Book {
   /// The options that apply where a row has no value. They live until the run loop ends.
   const OptionSettings* defaults = nullptr;
 
+  [[nodiscard]] bool reads(std::size_t column) const {
+    return std::ranges::count(terms, column, &Term::column) > 0;
+  }
   /// "book.csv:12", or "book, row 11" for a table in memory.
   [[nodiscard]] std::string location(std::size_t row) const;
 };

@@ -1,7 +1,6 @@
 #include <halostep/apps/commands/option/book/book_results.hpp>
 
 #include <halostep/apps/commands/option/book/row.hpp>
-#include <halostep/apps/commands/option/report.hpp>
 #include <halostep/io/csv/spreadsheet_text.hpp>
 
 namespace halostep::option {
@@ -49,10 +48,11 @@ BookResults::BookResults(const Communicator& comm, const BookContents& contents,
   errors_.resize(own);
 }
 
-void BookResults::set(std::size_t row, const Request& request, const Result& result) {
+void BookResults::set(std::size_t row, const Request& request, const Result& result,
+                      std::string warning) {
   for (std::size_t i = 0; i < columns_.size(); ++i)
     values_[slot(row) * columns_.size() + i] = columns_[i].value(request, result);
-  warnings_[slot(row)] = accuracy_warning(request.problem, result);
+  warnings_[slot(row)] = std::move(warning);
 }
 
 void BookResults::set_error(std::size_t row, std::string cause) {
@@ -92,8 +92,15 @@ Summary BookResults::summary(const Book& book, double seconds) const {
   if (first != warnings_.end()) {
     summary.warning = fmt::format(
         "{}: {}; the column \"warning\" marks {}", book.location(first - warnings_.begin()), *first,
-        counted(std::ssize(warnings_) - std::ranges::count(warnings_, ""), "such row"));
+        counted(std::ssize(warnings_) - std::ranges::count(warnings_, ""), "row"));
   }
+  std::vector<std::string> unread;
+  for (std::size_t i = 0; i < book.headings.size(); ++i) {
+    if (!book.reads(i)) unread.push_back(excerpt(book.headings[i].text));
+  }
+  if (!unread.empty())
+    summary.rows.emplace_back(
+        "unread", fmt::format("columns that are not options: {}", fmt::join(unread, ", ")));
   summary.rows.emplace_back("solve", fmt::format("{:.3g} s", seconds));
   return summary;
 }
@@ -133,9 +140,14 @@ std::string BookResults::csv_row(const Book& book, std::size_t row) const {
 void BookResults::write_csv(const std::filesystem::path& path, const Book& book) const {
   std::vector<std::string> results = column(columns_, &ResultColumn::name);
   results.insert(results.end(), {"warning", "error"});
-  std::vector<std::string> headings = column(book.headings, [&](const Heading& heading) {
-    return (std::ranges::count(results, heading.name) > 0 ? "input_" : "") + heading.text;
-  });
+  std::vector<std::string> headings;
+  const std::vector<std::string> names = column(book.headings, &Heading::name);
+  for (const Heading& heading : book.headings) {
+    std::string prefix = std::ranges::count(results, heading.name) > 0 ? "input_" : "";
+    while (!prefix.empty() && std::ranges::count(names, prefix + heading.name) > 0)
+      prefix += "input_";
+    headings.push_back(prefix + heading.text);
+  }
   headings.insert(headings.end(), results.begin(), results.end());
   TextWriter file(path);
   file.append(csv_line(headings));

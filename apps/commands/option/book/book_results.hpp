@@ -12,7 +12,7 @@ class BookResults {
   BookResults(const Communicator& comm, const BookContents& contents, std::size_t rows);
 
   /// Threads may set different rows side by side.
-  void set(std::size_t row, const Request& request, const Result& result);
+  void set(std::size_t row, const Request& request, const Result& result, std::string warning);
   void set_error(std::size_t row, std::string cause);
   /// Brings all rows to the first rank, for the functions below. Collective.
   void gather(const Communicator& comm);

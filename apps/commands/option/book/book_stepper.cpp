@@ -2,6 +2,7 @@
 
 #include <halostep/apps/commands/option/book/row.hpp>
 #include <halostep/apps/commands/option/job_size.hpp>
+#include <halostep/apps/commands/option/report.hpp>
 
 namespace halostep::option {
 namespace {
@@ -43,7 +44,10 @@ void BookStepper::price_row(std::size_t row, const Device& device) {
   try {
     Request request = request_of(book_, row);
     request.find_volatility();
-    results_.set(row, request, price_locally(device, request.problem, request.options));
+    const Result result = price_locally(device, request.problem, request.options);
+    const std::string totals = totals_warning(book_, row);
+    results_.set(row, request, result,
+                 totals.empty() ? warning_of(request.problem, result) : totals);
   } catch (const std::exception& error) {
     results_.set_error(row, error.what());
   }

@@ -33,15 +33,21 @@ class CellReader {
 
   [[nodiscard]] std::string typed(const Setting& cell) const {
     const bool is_spot = term_->option == "spot";
-    if (is_spot && !has_one_asset_ && book_->decimal == ',' && cell.items(",").size() == 2 &&
-        is_csv_number(cell.text()) && cell.text().find_first_of(". ") == std::string::npos)
+    const bool is_open = is_spot && cell.items(",").size() == 2 && is_csv_number(cell.text()) &&
+                         cell.text().find_first_of(". ") == std::string::npos;
+    if (is_open && !has_one_asset_ && book_->decimal == ',')
       cell.fail(
           fmt::format("\"{}\" could be one number or two; separate the assets with semicolons",
                       excerpt(cell.text())));
+    if (is_open && has_one_asset_ && !is_one_number(cell.text()))
+      cell.fail(
+          fmt::format("the payoff has one asset, but \"{}\" could be two; if it is one number, "
+                      "name the decimal mark with --decimal",
+                      excerpt(cell.text())));
     if (!takes_list(term_->option) || (is_spot && has_one_asset_ && is_one_number(cell.text())))
-      return item(cell.text());
+      return item(cell);
     std::vector<std::string> items;
-    for (const std::string_view part : split(cell)) items.push_back(parts_of(part));
+    for (const std::string_view part : split(cell)) items.push_back(parts_of(cell.part(part)));
     return fmt::to_string(fmt::join(items, ","));
   }
 
@@ -55,7 +61,8 @@ class CellReader {
 
   /// Blanks separate items too, unless they stand in a formula.
   [[nodiscard]] std::vector<std::string_view> split(const Setting& cell) const {
-    const std::string_view text = cell.text();
+    std::string_view text = cell.text();
+    if (term_->option == "exercise") text = trim(text.substr(text.find(':') + 1));
     const bool is_plain = text.find_first_not_of("0123456789.,;=%- ") == std::string_view::npos &&
                           std::ranges::none_of(std::array{"- ", " =", "= ", " %"}, [&](auto pair) {
                             return text.find(pair) != std::string_view::npos;
@@ -68,16 +75,23 @@ class CellReader {
   }
 
   /// An item may be TIME=AMOUNT, or start with "bermudan:".
-  [[nodiscard]] std::string parts_of(std::string_view text) const {
+  [[nodiscard]] std::string parts_of(const Setting& part) const {
+    const std::string& text = part.text();
     const std::size_t sign = term_->option == "exercise"        ? text.find(':')
                              : term_->option == "cash-dividend" ? text.find('=')
                                                                 : std::string_view::npos;
-    if (sign == std::string_view::npos) return item(text);
-    return item(text.substr(0, sign)) + text[sign] + item(text.substr(sign + 1));
+    if (sign == std::string_view::npos) return item(part);
+    return item(part.part(text.substr(0, sign))) + text[sign] +
+           item(part.part(text.substr(sign + 1)));
   }
 
   /// Anything but a number stays as it is, for the option to judge.
-  [[nodiscard]] std::string item(std::string_view text) const {
+  [[nodiscard]] std::string item(const Setting& part) const {
+    const std::string_view text = part.text();
+    refuse_date(part);
+    if (!takes_fraction(term_->option) && trim(text).ends_with('%'))
+      part.fail(
+          fmt::format("\"{}\" is a percentage, but this option is not a rate", excerpt(text)));
     const std::optional<double> value =
         spreadsheet_number(text, book_->decimal, term_->is_in_percent);
     require(value || !term_->is_in_percent,
@@ -99,6 +113,20 @@ class CellReader {
 };
 
 }  // namespace
+
+bool takes_fraction(std::string_view option) {
+  return std::ranges::count(std::array{"volatility", "rate", "dividend", "correlation"}, option) >
+         0;
+}
+
+std::string totals_warning(const Book& book, std::size_t row) {
+  for (std::size_t column = 0; column < book.cells.width(row); ++column) {
+    if (const std::string_view text = book.cells.cell(row, column);
+        total_label(text) == TotalLabel::plain)
+      return fmt::format("\"{}\" may mark a row of totals, but it is priced as a contract", text);
+  }
+  return "";
+}
 
 char usual_decimal_mark(const Book& book) {
   std::int64_t lead_of_commas = 0;
@@ -125,16 +153,13 @@ Overrides typed_cells(const Book& book, std::size_t row) {
   require(book.separator == ' ' ? width == book.headings.size() : width <= book.headings.size(),
           "this row has {} values, but the header has {} columns{}", width, book.headings.size(),
           book.separator == ',' ? "; a cell with a comma needs quotes" : "");
-  for (std::size_t column = 0; column < width; ++column) {
-    const std::string_view text = book.cells.cell(row, column);
-    require(total_label(text) != TotalLabel::plain,
-            "\"{}\" marks a row of totals, which is not a contract", text);
-  }
   Overrides cells;
   for (const Book::Term& term : book.terms) {
     std::string_view text = book.cells.cell(row, term.column);
     // An apostrophe keeps a spreadsheet from evaluating a formula such as -s1+k.
     if (text.starts_with('\'')) text.remove_prefix(1);
+    // pandas writes a list in brackets.
+    if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
     if (!text.empty())
       cells.emplace(term.option, Setting(std::string(text), "column " + in_quotes(term.option)));
   }

@@ -7,6 +7,12 @@
 
 namespace halostep::option {
 
+/// Whether an option's values may be written as percentages.
+bool takes_fraction(std::string_view option);
+
+/// A warning if a cell of the row says "Total" or the like, which may also be a company's name.
+std::string totals_warning(const Book& book, std::size_t row);
+
 /// The decimal mark that most of the numbers in a book show. A comma between digits counts only
 /// where it cannot separate the values of several assets.
 char usual_decimal_mark(const Book& book);

@@ -85,7 +85,8 @@ void BlackScholesTransform::list_drops() {
   std::vector<CashDividend> dividends = problem_.cash_dividends;
   std::ranges::stable_sort(dividends, {}, &CashDividend::time);
   double remaining = 1;  // the share of the forward price that the dividends have left
-  for (const auto [time, amount] : dividends) {
+  for (auto [time, amount] : dividends) {
+    if (std::abs(time / problem_.maturity - 1) < time_resolution) time = problem_.maturity;
     if (time > problem_.maturity || amount == 0) continue;
     const MarketTerms carry = terms_.integral(0, time);
     remaining -= amount * std::exp(carry.dividends[0] - carry.rate) / problem_.assets[0].spot;

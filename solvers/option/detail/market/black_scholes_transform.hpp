@@ -4,6 +4,9 @@
 
 namespace halostep::option {
 
+/// Times that differ by less than this share of the maturity are the same, but for rounding.
+inline constexpr double time_resolution = 1e-12;
+
 /// A small change of the market at all times, from which a vega or rho follows.
 struct Shift {
   double rate = 0;

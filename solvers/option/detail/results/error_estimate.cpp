@@ -90,7 +90,12 @@ Quantities unseen_errors(const Setup& setup, const LevelValues& finest, const Qu
 
   // A strong drift confines an American option's premium to a layer, which all levels may miss.
   const double layer_cells = cells / (2 * lattice.drift_ratio);
-  if (is_american && layer_cells < 1) errors += per_cell * layer_cells;
+  if (is_american && layer_cells < 1) {
+    errors += per_cell * layer_cells;
+    if (!finest.is_smooth_within(LevelValues::stencil_radius))
+      errors += finest.errors_from(per_cell[quantity::price] * layer_cells,
+                                   layer_cells * lattice.spacing);
+  }
   return errors;
 }
 
@@ -123,6 +128,12 @@ Quantities estimate_errors(const Setup& setup, std::span<const LevelValues> leve
   // Gamma jumps at the exercise boundary, so a probe near that says nothing of the Greeks here.
   if (levels.back().is_smooth_within(probe_cells(coarsest, level_count - 1) + 1)) errors = around;
   if (!finest.has_clean_stencil()) errors += changes_per_cell(finest, 1);
+  // Smooth pasting is only nearly right for a boundary that lies askew to the grid. That leaves an
+  // unevenness beside it, which is a share of what the higher Greeks change by across it.
+  if (lattice.axes > 1 && !finest.is_smooth_within(2)) {
+    const Quantities across = changes_per_cell(finest, 2);
+    for (std::size_t i = quantity::gamma; i < quantity::count; ++i) errors[i] += across[i] / 2;
+  }
   errors[quantity::price] = around[quantity::price];
 
   return errors + unseen_errors(setup, finest, changes_per_cell(finest, probe_cells(coarsest, 0))) +

@@ -3,8 +3,10 @@
 namespace halostep::option {
 namespace {
 
-/// A gain from exercise of less than this share of the payoff is the error of the steps.
-constexpr double min_gain = 1e-10;
+/// A gain from exercise below these shares of the payoff is the error of the steps: of all those
+/// between two dates, and of a single one.
+constexpr double min_gain = 1e-8;
+constexpr double min_gain_per_step = 1e-11;
 
 /// `distance(held, taken)` is how far the boundary lies from the first of two neighbouring nodes
 /// towards the second, in cells. The option is held at the first and exercised at the second.
@@ -56,8 +58,8 @@ void ExerciseBoundary::record_premium(const ValueGrid& grid) {
   const View<const double> payoffs = grid.payoffs();
   const View<const double> costs = grid.costs();
   const auto is_exercised = [&](Index3 node) {
-    return premiums[node] == 0 && payoffs[node] > 0 && costs[node] >= 0 &&
-           costs[node] > min_gain * min_gain * payoffs[node];
+    return premiums[node] == 0 && payoffs[node] > 0 &&
+           costs[node] > min_gain_per_step * payoffs[node];
   };
   const auto distance = [&](Index3 held, Index3 /*taken*/) {
     return costs[held] > 0 ? std::min(grid.pasting().distance(premiums[held], costs[held]), 1.0)

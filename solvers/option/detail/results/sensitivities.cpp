@@ -52,8 +52,10 @@ std::vector<Bump> bumps_for(const BlackScholesTransform& model, int level) {
 
 bool LevelValues::is_exercised(Index3 node) const {
   const double payoff = packed_view(unshifted_.payoffs.data(), unshifted_.box)[node];
+  // A node on a peak gets the payoff that the search has found beside it.
+  const double slack = setup_->payoff.may_have_peaks ? 1e-6 : 0;
   return setup_->model.is_american() && payoff > 0 &&
-         packed_view(unshifted_.values.data(), unshifted_.box)[node] <= payoff;
+         packed_view(unshifted_.values.data(), unshifted_.box)[node] <= payoff * (1 + slack);
 }
 
 bool LevelValues::is_smooth(const Box& box, Index3 node) const {
@@ -81,7 +83,19 @@ bool LevelValues::is_smooth_within(int cells) const {
   return is_smooth(box_of(lattice().middle()).grown(cells), lattice().middle());
 }
 
+bool LevelValues::is_exercised_on_kink(Index3 node) const {
+  if (!setup_->payoff.may_have_peaks || !is_exercised(node)) return false;
+  constexpr double nearby = 1e-4;
+  const Index3 offset = node - lattice().middle();
+  bool has_branches = false;
+  for (int axis = 0; axis < lattice().axes; ++axis)
+    has_branches = has_branches || payoff_at(offset, nearby, along(axis, 1)).branches !=
+                                       payoff_at(offset, nearby, along(axis, -1)).branches;
+  return has_branches;
+}
+
 std::optional<Box> LevelValues::stencil_at(Index3 node) const {
+  if (is_exercised_on_kink(node)) return std::nullopt;
   const Box central = box_of(node).grown(stencil_nodes / 2) & unshifted_.box;
   if (is_smooth(central, node)) return central;
   std::optional<Box> best;
@@ -133,15 +147,15 @@ void LevelValues::convert(const Vector3& gradient, const Matrix3& hessian,
   result[quantity::theta] = theta;
 }
 
-double LevelValues::payoff_at(Index3 offset, double stride, Index3 strides) const {
+PayoffBatch<1> LevelValues::payoff_at(Index3 offset, double stride, Index3 strides) const {
   Vector3 cells{};
   for (int axis = 0; axis < 3; ++axis) cells[axis] = offset[axis] + stride * strides[axis];
   const Vector3 growth = lattice().growth(cells);
   PayoffBatch<1> batch{};
   for (int i = 0; i < lattice().axes; ++i)
     batch.prices[i] = {setup_->model.problem().assets[i].spot * growth[i]};
-  batch.evaluate<false>(setup_->payoff.instructions);
-  return batch.payoffs[0];
+  batch.evaluate<true>(setup_->payoff.instructions);
+  return batch;
 }
 
 Quantities LevelValues::at(Index3 offset) const {
@@ -160,7 +174,8 @@ Quantities LevelValues::at(Index3 offset) const {
   constexpr double payoff_stride = 1.0 / 8;
   const double h = lattice().spacing * (is_payoff ? payoff_stride : 1);
   const auto rise = [&](Index3 by) {
-    return is_payoff ? payoff_at(offset, payoff_stride, by) - payoff_at(offset, 0, {})
+    return is_payoff ? payoff_at(offset, payoff_stride, by).payoffs[0] -
+                           payoff_at(offset, 0, {}).payoffs[0]
                      : values[node + by] - values[node];
   };
   Vector3 gradient{};

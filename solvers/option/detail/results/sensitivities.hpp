@@ -67,13 +67,15 @@ class LevelValues {
 
  private:
   [[nodiscard]] bool is_exercised(Index3 node) const;
+  /// There the value has no derivatives, and central differences give the mean of both sides.
+  [[nodiscard]] bool is_exercised_on_kink(Index3 node) const;
   /// An American option's value is not smooth at its exercise boundary, or at its payoff's peaks.
   [[nodiscard]] bool is_smooth(const Box& box, Index3 node) const;
   /// The most central box of five nodes per axis that holds this node, and where the value is
   /// smooth.
   [[nodiscard]] std::optional<Box> stencil_at(Index3 node) const;
   /// Some strides from the node that lies `offset` from the spot. A stride is a share of a cell.
-  [[nodiscard]] double payoff_at(Index3 offset, double stride, Index3 strides) const;
+  [[nodiscard]] PayoffBatch<1> payoff_at(Index3 offset, double stride, Index3 strides) const;
   /// Sets delta, gamma and theta from the gradient and the Hessian in the factors. For `Bound`, it
   /// turns bounds on their errors into bounds on those of the Greeks.
   template <bool Bound>

@@ -1,6 +1,7 @@
 #include <halostep/solvers/option/detail/stepping/schedule.hpp>
 
 #include <map>
+#include <utility>
 
 #include <halostep/solvers/option/detail/stepping/stencil.hpp>
 
@@ -18,12 +19,21 @@ constexpr double max_step_drift = 0.5;
 /// While the volatility is low, a step is still at most this many times as long as the mean.
 constexpr double max_step_stretch = 2;
 
+/// In cells squared. A date that follows the last with less variance between them adds only a faint
+/// kink, and averaging that again and again would do more harm than good.
+constexpr double min_averaged_variance = 1;
+
 std::vector<Period> periods_of(const BlackScholesTransform& model) {
   const Problem& problem = model.problem();
   std::map<double, Period, std::greater<>> events;
   events[problem.maturity].is_exercise_date = true;
-  for (const double date : problem.dates) events[date].is_exercise_date = true;
   for (const auto& drop : model.drops()) events[drop.time].dividend = drop.amount;
+  const double slack = time_resolution * problem.maturity;
+  for (const double date : problem.dates) {
+    const auto near = events.lower_bound(date + slack);
+    const bool is_known = near != events.end() && near->first > date - slack;
+    events[is_known ? near->first : date].is_exercise_date = true;
+  }
   std::vector<Period> periods;
   for (auto& [time, period] : events) {
     if (!periods.empty()) periods.back().end = time;
@@ -86,10 +96,16 @@ std::vector<Stage> plan_stages(const BlackScholesTransform& model, double refine
     return may_zoom && deviation > min_zoom_ratio * stages.front().lattice.deviation &&
            deviation < zoom_ratios[model.assets() - 1] * stages.back().lattice.deviation;
   };
+  double variance_at_last_date = std::numeric_limits<double>::infinity();
   for (Period& period : periods_of(model)) {
     if (begins_stage(period))
       stages.push_back({Lattice(model, period.start, refinement, level), {}});
     Stage& stage = stages.back();
+    if (period.is_exercise_date) {
+      const double variance = std::pow(model.deviation(period.start), 2);
+      const double since_last = std::exchange(variance_at_last_date, variance) - variance;
+      period.is_faint = since_last < min_averaged_variance * std::pow(stage.lattice.spacing, 2);
+    }
     stage.periods.push_back(std::move(period));
     choose_steps(model, stage.lattice, stage.periods.front().start, stage.periods.back());
   }

@@ -12,6 +12,7 @@ namespace halostep::option {
 struct Period {
   double start = 0;  ///< the time of that event
   bool is_exercise_date = false;
+  bool is_faint = false;  ///< whether the next later date is too near for exercise to add much
   double dividend = 0;
 
   double end = 0;

@@ -5,10 +5,12 @@
 namespace halostep::option {
 namespace {
 
-/// The variance across an exercise boundary, whose direction is not known. A step that makes up for
-/// averaging can have none, so it has a lower limit.
+/// A step that makes up for averaging can have less variance than this, or even a negative one. It
+/// is then a plain step.
+constexpr double min_variance = step_variance / 100;
+
+/// The variance across an exercise boundary, whose direction is not known.
 double typical_variance(const Matrix3& covariance, int axes) {
-  constexpr double min_variance = step_variance / 100;
   double sum = 0;
   for (int axis = 0; axis < axes; ++axis) sum += covariance[axis][axis];
   return std::max(sum / axes, min_variance);
@@ -24,6 +26,7 @@ Stencil::Stencil(const Lattice& lattice, double discount, const Vector3& mean,
       pasting(typical_variance(covariance, lattice.axes)),
       drift((1 / pasting.variance) * mean),
       decay((1 - discount) / pasting.variance) {
+  if (pasting.variance == min_variance) pasting.limit = 0;
   for (int axis = 0; axis < lattice.axes; ++axis) {
     const double scale = axis == 0 ? discount : 1;
     const double moment = covariance[axis][axis] + mean[axis] * mean[axis];

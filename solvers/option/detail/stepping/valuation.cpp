@@ -32,7 +32,7 @@ void Valuation::begin_period(const Period& period) {
       grid_->settle();
       boundary_->record_choice(*grid_);
     }
-    grid_->exercise();
+    grid_->exercise(!period.is_faint || setup_->payoff.may_have_peaks);
   };
   if (period.is_exercise_date) exercise();
   if (period.dividend > 0) {

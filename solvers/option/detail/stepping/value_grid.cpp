@@ -107,12 +107,13 @@ void ValueGrid::settle() {
   combine(setup_->device, block_.stored, values(), 1, payoffs(), values_.view());
 }
 
-void ValueGrid::exercise() {
+void ValueGrid::exercise(bool averages) {
   const ProfileRange range("option: exercise");
   if (holds_premium_) settle();
   usable_layers();
   sample_payoff();
   payoffs_.choose(values(), costs_.view());
+  if (!averages) return std::swap(values_, costs_);
   // Where the choice is smooth, its average is that under three weights with the hat's variance.
   const Matrix3 variances{{{hat_variance}, {0, hat_variance}, {0, 0, hat_variance}}};
   take_steps(setup_->device, step_with({lattice_, 1, {}, variances}, costs_.view(), spare_.view()),
@@ -134,7 +135,10 @@ void ValueGrid::undo_dividend(double amount) {
 }
 
 void ValueGrid::find_peaks() {
-  if (!setup_->payoff.may_have_peaks) return;
+  KnownPeaks& known = setup_->peaks;
+  const bool are_known =
+      known.spacing == lattice_.spacing && known.middle_prices == middle_prices();
+  if (!setup_->payoff.may_have_peaks || are_known) return;
   const ProfileRange range("option: peaks");
   const Device host = Device::cpu(setup_->device.threads());
   PayoffGrid on_host(host, setup_->payoff, lattice_, block_);
@@ -142,8 +146,10 @@ void ValueGrid::find_peaks() {
   const Peaks peaks =
       option::find_peaks(host.threads(), setup_->payoff, lattice_, middle_prices(), on_host);
   setup_->device.synchronize();
-  peak_nodes_ = Buffer<PeakNode>(setup_->device, peaks.nodes);
-  peak_links_ = Buffer<PeakLink>(setup_->device, peaks.links);
+  known = {lattice_.spacing,
+           middle_prices(),
+           {setup_->device, peaks.nodes},
+           {setup_->device, peaks.links}};
 }
 
 Stencil ValueGrid::stencil_for(double from, double to, const Shift& shift) const {
@@ -159,13 +165,13 @@ Stencil ValueGrid::stencil_for(double from, double to, const Shift& shift) const
 }
 
 void ValueGrid::repeat(const Stencil& stencil, int steps) {
-  const std::span<const PeakNode> peaks = peak_nodes_.span();
+  const std::span<const PeakNode> peaks = setup_->peaks.nodes.span();
   while (steps > 0) {
     const int count = std::min({steps, usable_layers(), peaks.empty() ? steps : 1});
     Step step = step_with(stencil, values_.view(), spare_.view());
     if (holds_premium_) step.cost = costs();
     take_steps(setup_->device, step, count);
-    repeat_at_peaks(setup_->device, step, peaks, peak_links_.data());
+    repeat_at_peaks(setup_->device, step, peaks, setup_->peaks.links.data());
     if (count % 2 == 1) std::swap(values_, spare_);
     valid_layers_ -= count;
     steps -= count;

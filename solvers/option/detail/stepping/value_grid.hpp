@@ -8,6 +8,15 @@
 
 namespace halostep::option {
 
+/// The peaks of the payoff on the device. Finding them is slow, so the last are kept for the other
+/// valuations on the same lattice.
+struct KnownPeaks {
+  double spacing = 0;
+  Vector3 middle_prices{};
+  Buffer<PeakNode> nodes;
+  Buffer<PeakLink> links;
+};
+
 /// What all the valuations of a contract share. It must outlive them.
 struct Setup {
   BlackScholesTransform model;
@@ -16,6 +25,7 @@ struct Setup {
   /// The ranks that share each grid. Without them, this process holds it all and makes no MPI call.
   std::optional<Communicator> comm;
   HaloRoute route;
+  mutable KnownPeaks peaks{};
 };
 
 /// The values and the payoff today at the nodes of a box around the spot.
@@ -39,8 +49,8 @@ class ValueGrid {
 
   /// Takes the value from a wider lattice that has reached the same time.
   void zoom_from(ValueGrid& wider);
-  /// Lets the holder choose between the value and the payoff.
-  void exercise();
+  /// Lets the holder choose between the value and the payoff, and averages the outcome if asked to.
+  void exercise(bool averages);
   /// Moves a single asset's value from just after a cash dividend to just before it.
   void undo_dividend(double amount);
   /// Takes equal steps back to an earlier time. Several need a market that does not change.
@@ -86,8 +96,6 @@ class ValueGrid {
   DistributedArray<double> spare_;
   DistributedArray<double> costs_;
   PayoffGrid payoffs_;
-  Buffer<PeakNode> peak_nodes_;
-  Buffer<PeakLink> peak_links_;
   std::optional<HaloExchange> halo_;
   int valid_layers_;  ///< of the halo of `values_`
 };
