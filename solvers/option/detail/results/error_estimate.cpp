@@ -64,6 +64,22 @@ Quantities changes_per_cell(const LevelValues& level, int cells) {
   return largest;
 }
 
+/// Smooth pasting is only nearly right for a boundary that lies askew to the grid. That leaves an
+/// unevenness beside it, which is a share of what the higher Greeks change by across it. Theta does
+/// not jump there, but it inherits the error of gamma.
+Quantities askew_errors(const BlackScholesTransform& model, const LevelValues& finest) {
+  Quantities errors = changes_per_cell(finest, 2) / 2.0;
+  errors[std::slice(0, quantity::gamma, 1)] = 0;
+  const Matrix3 covariance = model.log_covariance(model.terms().today());
+  const std::vector<Asset>& assets = model.problem().assets;
+  for (std::size_t i = 0; i < assets.size(); ++i) {
+    for (std::size_t j = 0; j < assets.size(); ++j)
+      errors[quantity::theta] += std::abs(covariance[i][j]) / 2 * assets[i].spot * assets[j].spot *
+                                 errors[quantity::gamma + 3 * i + j];
+  }
+  return errors;
+}
+
 /// The errors that the differences between the levels may not show. `changes` are per cell of the
 /// last stage.
 Quantities unseen_errors(const Setup& setup, const LevelValues& finest, const Quantities& changes) {
@@ -128,12 +144,7 @@ Quantities estimate_errors(const Setup& setup, std::span<const LevelValues> leve
   // Gamma jumps at the exercise boundary, so a probe near that says nothing of the Greeks here.
   if (levels.back().is_smooth_within(probe_cells(coarsest, level_count - 1) + 1)) errors = around;
   if (!finest.has_clean_stencil()) errors += changes_per_cell(finest, 1);
-  // Smooth pasting is only nearly right for a boundary that lies askew to the grid. That leaves an
-  // unevenness beside it, which is a share of what the higher Greeks change by across it.
-  if (lattice.axes > 1 && !finest.is_smooth_within(2)) {
-    const Quantities across = changes_per_cell(finest, 2);
-    for (std::size_t i = quantity::gamma; i < quantity::count; ++i) errors[i] += across[i] / 2;
-  }
+  if (lattice.axes > 1 && !finest.is_smooth_within(2)) errors += askew_errors(setup.model, finest);
   errors[quantity::price] = around[quantity::price];
 
   return errors + unseen_errors(setup, finest, changes_per_cell(finest, probe_cells(coarsest, 0))) +
