@@ -84,7 +84,7 @@ class VolatilitySearch {
         last = next;
       }
     }
-    if (const std::optional<Trial> top = past_extreme(first, coarse_stride))
+    if (const std::optional<Trial> top = past_extreme(first))
       return close_in(first, *top, tolerance);
     require(target_ != least_price_,
             "the price {} does not determine the volatility, because any low one gives it",
@@ -97,10 +97,12 @@ class VolatilitySearch {
 
   /// The walk may have stepped over a maximum or a minimum that reaches the target. This halves its
   /// stride around the closest price so far, until one lies across the target from `first`.
-  std::optional<Trial> past_extreme(const Trial& first, double stride) {
-    for (; stride > fine_stride; stride /= 2) {
+  std::optional<Trial> past_extreme(const Trial& first) {
+    constexpr int halvings = 7;
+    for (int i = 1; i <= halvings; ++i) {
+      const double stride = std::ldexp(coarse_stride, -i);
       const double middle = closest_.log_volatility;
-      for (const double side : {-stride / 2, stride / 2}) {
+      for (const double side : {-stride, stride}) {
         if (const Trial trial = at(middle + side); trial.is_across(first)) return trial;
       }
     }

@@ -6,8 +6,8 @@ Usage: tests/bench/option_peers.py
 1. A book of seeded random puts and calls, beside QuantLib's fastest engine. halostep's time is that
    of the whole process. The errors are relative to that engine at its highest precision.
 2. Puts on the mean of two assets, beside QuantLib's finite differences. Each side takes the
-   quickest of its settings at which the largest error is within a target. The errors are relative
-   to halostep at a refinement of 3, and the last line shows that QuantLib converges to the same.
+   quickest of its settings at which the largest error is within 0.1%. The errors are relative
+   to halostep at a refinement of 3, and the last line shows how near QuantLib comes to that.
 """
 
 import csv
@@ -36,7 +36,7 @@ BASKETS = [
     ((90, 115), (0.35, 0.2), -0.3, 0.06, 365),
     ((105, 100), (0.25, 0.4), 0.8, 0.05, 730),
 ]
-TARGETS = [1e-3, 3e-4]
+TARGET = 1e-3
 
 
 def timed(work):
@@ -126,12 +126,12 @@ def baskets():
         )
 
     ours = ladder(our_basket, [0.25, 0.35, 0.5, 1])
-    theirs = ladder(their_basket, itertools.product([35, 50, 70, 100, 140], [50, 100, 200, 400, 800]))
+    nodes, steps = [35, 50, 70, 100, 140], [50, 100, 200, 400, 800]
+    theirs = ladder(their_basket, itertools.product(nodes, steps))
     text = "{:.4f} s, error {:.1e} at {}"
-    for target in TARGETS:
-        best = [next((run for run in side if run[1] <= target), side[-1]) for side in (ours, theirs)]
-        print(f"within {target:.0e}: halostep {text.format(*best[0])}", end="; ")
-        print(f"QuantLib {text.format(*best[1])}; ratio {best[1][0] / best[0][0]:.0f}")
+    best = [next((run for run in side if run[1] <= TARGET), side[-1]) for side in (ours, theirs)]
+    print(f"within {TARGET:.0e}: halostep {text.format(*best[0])}", end="; ")
+    print(f"QuantLib {text.format(*best[1])}; ratio {best[1][0] / best[0][0]:.0f}")
     print(f"finest: halostep {text.format(*ours[-1])}; QuantLib {text.format(*theirs[-1])}")
 
 

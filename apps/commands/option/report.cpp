@@ -9,9 +9,9 @@ namespace {
 
 /// "0.5 +- 1e-06, -0.25 +- 2e-06"
 std::string with_estimates(std::span<const double> values, std::span<const double> estimates) {
-  std::vector<std::string> items;
+  std::vector<std::string> items(values.size());
   for (std::size_t i = 0; i < values.size(); ++i)
-    items.push_back(fmt::format("{:.6g} +- {:.2g}", values[i], estimates[i]));
+    items[i] = fmt::format("{:.6g} +- {:.2g}", values[i], estimates[i]);
   return fmt::to_string(fmt::join(items, ", "));
 }
 

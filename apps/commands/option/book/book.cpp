@@ -39,7 +39,7 @@ CsvHeader find_header(std::string_view text, std::vector<WantedColumn> wanted,
   CsvHeader header;
   for (WantedColumn& column : wanted) {
     column.kind = WantedColumn::Kind::required;
-    CsvHeader other = CsvHeader::find(text, wanted, dialect);
+    const CsvHeader other = CsvHeader::find(text, wanted, dialect);
     column.kind = WantedColumn::Kind::optional;
     if (header.line == 0 || other.matches(wanted) > header.matches(wanted)) header = other;
   }

@@ -28,6 +28,7 @@ std::vector<std::string> gather_texts(const Communicator& comm,
   const std::vector<std::size_t> lengths = comm.gather_to_root(column(mine, &std::string::size));
   const std::string text = comm.gather_to_root(fmt::to_string(fmt::join(mine, "")));
   std::vector<std::string> all;
+  all.reserve(lengths.size());
   for (std::size_t start = 0; const std::size_t length : lengths)
     all.push_back(text.substr(std::exchange(start, start + length), length));
   return all;

@@ -76,7 +76,9 @@ bool LevelValues::is_smooth(const Box& box, Index3 node) const {
     steepest = std::max(steepest, std::abs(payoffs[other] - payoffs[node]) / cells);
   });
   // A peak may be exercised between the nodes, but not where the value lies far above it.
-  return is_alike && !(setup_->payoff.may_have_peaks && has_branches && least_premium < steepest);
+  const bool touches_peak =
+      setup_->payoff.may_have_peaks && has_branches && least_premium < steepest;
+  return is_alike && !touches_peak;
 }
 
 bool LevelValues::is_smooth_within(int cells) const {

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include <halostep/core/detail/parallel/for_each.hpp>
 #include <halostep/solvers/option/detail/stepping/interpolation.hpp>
 
