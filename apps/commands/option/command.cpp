@@ -22,16 +22,11 @@ Examples:
       --maturity 1 --greeks
 )";
 
-void settle(Context& context, JobSize size) {
-  if (context.comm.max(size.work) > 0) return settle_device(context, size);
-  settle_on_cpu(context, "one asset is always priced on the CPU");
-}
-
 Job start_book(Context& context, OptionSettings& settings) {
   Book book = read_book(context.comm, settings);
   const auto output = std::make_shared<Output>(context, settings.output, 0, Output::Format::table);
   BookPlan plan = plan_book(context.comm, book);
-  settle(context, plan.size);
+  settle_device(context, plan.size);
   return {std::make_shared<BookStepper>(
               context, std::move(book), std::move(plan),
               output->format() == Output::Format::table ? output->path() : std::filesystem::path()),
@@ -44,7 +39,7 @@ Job start(Context& context, OptionSettings& settings) {
     const ProfileRange range("option: read input");
     return read_request(settings);
   });
-  settle(context, size_of(request));
+  settle_device(context, size_of(request));
   const auto output = std::make_shared<Output>(context, settings.output, 0);
   context.comm.collective_try([&] { request.find_volatility(); });
   return {std::make_shared<OptionStepper>(context, std::move(request)), output};
